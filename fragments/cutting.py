@@ -34,7 +34,7 @@ class Cutter:
         }
         """The order of each bond that may be cut."""
         self.centres = {i: len(bonds) for i, bonds in self._neighbours.items()}
-        """One atom of each group (most groups are single atoms), with the group's number of cuttable bonds."""
+        """One atom of each group (most are single atoms), with the group's number of cuttable bonds."""
         for group in nx.connected_components(nx.Graph(kept)) if kept else ():
             ends = sum(self.centres.pop(atom) for atom in group)
             self.centres[min(group)] = ends - 2 * (len(group) - 1)

@@ -89,6 +89,9 @@ def mol_from_geometry(numbers: ArrayLike, positions: ArrayLike, charge: int = 0)
     mol.UpdatePropertyCache(strict=False)
     Chem.SanitizeMol(mol, Chem.SANITIZE_ALL ^ Chem.SANITIZE_PROPERTIES)
     Chem.AssignStereochemistryFrom3D(mol)
+    for atom in mol.GetAtoms():
+        if atom.GetChiralTag() not in (Chem.CHI_TETRAHEDRAL_CW, Chem.CHI_TETRAHEDRAL_CCW):
+            atom.SetChiralTag(Chem.CHI_UNSPECIFIED)  # RDKit tags even SF₆ as an octahedral stereocentre
     return mol.GetMol()
 
 

@@ -1,0 +1,27 @@
+"""The cheap calculations that the learned terms correct. An engine is imported when first used."""
+
+from ..errors import InputError
+from .levels import B3LYP, HF
+from .protocol import Baseline, Solution
+
+__all__ = ["BASELINES", "Baseline", "Solution", "create_baseline", "require_known"]
+
+_SCF_LEVELS = {"b3lyp": B3LYP, "hf": HF}
+BASELINES = (*_SCF_LEVELS, "xtb")
+
+
+def require_known(name: str) -> None:
+    if name not in BASELINES:
+        raise InputError(f"unknown baseline {name!r}; choose from {', '.join(BASELINES)}")
+
+
+def create_baseline(name: str, draft: bool = False) -> Baseline:
+    """`draft` trades the last digits of the gradient for speed, for a single point."""
+    require_known(name)
+    if name == "xtb":
+        from .xtb import XtbBaseline
+
+        return XtbBaseline()
+    from .scf import ScfBaseline
+
+    return ScfBaseline(_SCF_LEVELS[name], draft)

@@ -1,0 +1,52 @@
+"""GFN2-xTB through tblite."""
+
+from contextlib import suppress
+
+from tblite.exceptions import TBLiteRuntimeError
+from tblite.interface import Calculator, Result
+
+from ..errors import InputError, SCFError
+from ..structure import Structure
+from ..units import BOHR, HARTREE
+from .protocol import Solution, frontier_gap
+
+MAX_ATOMS = 2000
+_ACCURACY = 0.2  # tblite's default of 1 leaves a few tenths of a meV/Å in the forces
+_ANNEALING_HARTREE = 0.02  # about 6,000 K
+
+
+class XtbBaseline:
+    def __init__(self) -> None:
+        self._previous: tuple[Structure, Calculator, Result] | None = None
+
+    def solve(self, structure: Structure) -> Solution:
+        if len(structure) > MAX_ATOMS:
+            raise InputError(f"{len(structure)} atoms are more than the xtb baseline's limit of {MAX_ATOMS}")
+        previous, self._previous = self._previous, None
+        result = None
+        if previous and structure.is_near(previous[0]):
+            _, engine, start = previous
+            engine.update(structure.positions / BOHR)
+            with suppress(TBLiteRuntimeError):
+                result = engine.singlepoint(start)
+        if result is None:
+            engine, result = _from_scratch(structure)
+        self._previous = structure, engine, result
+        gradient = result["gradient"] * (HARTREE / BOHR)
+        gap = frontier_gap(result["orbital-energies"], round(result["orbital-occupations"].sum() / 2))
+        return Solution(float(result["energy"]) * HARTREE, gap * HARTREE, lambda: gradient)
+
+
+def _from_scratch(structure: Structure) -> tuple[Calculator, Result]:
+    engine = Calculator("GFN2-xTB", structure.numbers, structure.positions / BOHR, structure.charge, uhf=0)
+    engine.set("verbosity", 0)
+    engine.set("accuracy", _ACCURACY)
+    with suppress(TBLiteRuntimeError):
+        return engine, engine.singlepoint()
+    # Charge sloshes between fragments when the gap closes; starting hot and cooling down settles it.
+    engine.set("annealing", _ANNEALING_HARTREE)
+    engine.set("mixer-damping", 0.1)
+    try:
+        return engine, engine.singlepoint()
+    except TBLiteRuntimeError as error:
+        raise SCFError(f"GFN2-xTB failed ({error}); check the geometry and the charge") from error

@@ -1,0 +1,1 @@
+"""Kernels, regression and calibration: arrays in, arrays out, no chemistry."""

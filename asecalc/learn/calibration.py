@@ -1,0 +1,26 @@
+"""Turn raw signs of uncertainty into error bars that hold on data left out of the fit."""
+
+import numpy as np
+from scipy.optimize import minimize
+
+from ..arrays import Array
+
+Z95 = 1.959964
+
+
+def calibrate_variance(components: Array, errors: Array) -> Array:
+    """Positive c such that `components @ c` is a variance whose 95% interval holds 95% of the errors.
+
+    The mixture maximises a Laplace likelihood, since model errors have heavy tails, and is then scaled.
+    Shapes: (n, k), (n,) -> (k,).
+    """
+    sizes = components.mean(axis=0) + np.finfo(float).tiny
+    start = np.log(np.mean(errors**2) / len(sizes)) * np.ones(len(sizes))
+
+    def cost(log_weights: Array) -> float:
+        std = np.sqrt(components @ (np.exp(log_weights) / sizes))
+        # A weak pull towards equal shares keeps a component that a small sample happens not to need.
+        return float(np.sum(np.abs(errors) / std + np.log(std)) + 0.3 * np.var(log_weights) * len(sizes))
+
+    weights = np.exp(minimize(cost, start, method="Nelder-Mead").x) / sizes
+    return weights * (np.quantile(np.abs(errors) / np.sqrt(components @ weights), 0.95) / Z95) ** 2

@@ -1,0 +1,127 @@
+"""The molecule as every layer below the ASE adapter sees it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+from ase import Atoms
+from ase.data import chemical_symbols, covalent_radii
+from scipy.spatial import KDTree
+
+from .arrays import Array, IntArray
+from .errors import InputError
+
+# As a fraction of the summed covalent radii. Triple bonds sit at 0.77, and nothing physical comes near this.
+_OVERLAP = 0.3
+_SMALL_STEP = 0.5  # Å
+INFO_KEYS = ("charge", "multiplicity", "mult", "spin")  # what is read from atoms.info
+
+
+@dataclass(frozen=True, eq=False)
+class Structure:
+    """A closed-shell molecule or cluster in the gas phase; positions in Å."""
+
+    numbers: IntArray
+    positions: Array
+    charge: int = 0
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def moved_to(self, positions: Array) -> Structure:
+        return replace(self, positions=positions)
+
+    def is_near(self, other: Structure) -> bool:
+        """Whether the other's electrons are a safe start for this SCF: the same atoms, after a small step."""
+        same_system = self.charge == other.charge and np.array_equal(self.numbers, other.numbers)
+        return same_system and bool(np.abs(self.positions - other.positions).max() < _SMALL_STEP)
+
+    def to_atoms(self) -> Atoms:
+        return Atoms(numbers=self.numbers, positions=self.positions, info={"charge": self.charge})
+
+    @classmethod
+    def from_atoms(
+        cls, atoms: Atoms, charge: int | None = None, multiplicity: int | None = None
+    ) -> Structure:
+        """Check that ASE atoms are something that a restricted gas-phase calculation can describe.
+
+        Charge and multiplicity come from the arguments, else `atoms.info`, else the per-atom arrays.
+        """
+        if not len(atoms):
+            raise InputError("the structure has no atoms")
+        if atoms.pbc.any():
+            raise InputError("the cell is periodic, and only molecules are supported; set atoms.pbc = False")
+        if not np.isfinite(atoms.positions).all():
+            raise InputError("some coordinates are NaN or infinite")
+        structure = cls(atoms.numbers.copy(), atoms.positions.copy(), total_charge(atoms, charge))
+        if (stated := spin_multiplicity(atoms, multiplicity)) != 1:
+            raise InputError(
+                f"the multiplicity is {stated}; radicals and other open shells are not supported"
+            )
+        if (atoms.numbers.sum() - structure.charge) % 2:
+            raise InputError(
+                f"{atoms.get_chemical_formula()} with charge {structure.charge} has an odd number of "
+                "electrons, and radicals are not supported; check the charge and the hydrogens"
+            )
+        if atoms.numbers.sum() <= structure.charge:
+            raise InputError("the structure has no electrons; check the elements and the charge")
+        structure._require_no_overlap()
+        return structure
+
+    def _require_no_overlap(self) -> None:
+        radii = covalent_radii[self.numbers]
+        for i, j in sorted(KDTree(self.positions).query_pairs(2 * _OVERLAP * radii.max())):
+            distance = np.linalg.norm(self.positions[i] - self.positions[j])
+            if distance < _OVERLAP * (radii[i] + radii[j]):
+                raise InputError(f"atoms {i + 1} and {j + 1} overlap: they are {distance:.2f} Å apart")
+
+
+def require_elements(numbers: Collection[int], supported: Collection[int]) -> None:
+    if others := set(numbers) - set(supported):
+        raise InputError(f"unsupported element {_symbols(others)}: the model covers {_symbols(supported)}")
+
+
+def total_charge(atoms: Atoms, keyword: int | None = None) -> int:
+    stated = {"the keyword": keyword, "atoms.info['charge']": atoms.info.get("charge")}
+    # ASE reports zeros for an array that was never set, so only other values state anything.
+    if (partial := atoms.get_initial_charges()).any():
+        stated["the sum of the initial charges"] = partial.sum()
+    return _agreed("charge", stated, default=0)
+
+
+def spin_multiplicity(atoms: Atoms, keyword: int | None = None) -> int:
+    stated = {"the keyword": keyword}
+    stated |= {f"atoms.info['{key}']": atoms.info.get(key) for key in ("multiplicity", "mult")}
+    if (moments := atoms.get_initial_magnetic_moments()).any():
+        stated["the initial magnetic moments"] = np.linalg.norm(moments.sum(axis=0)) + 1
+    # Programs disagree on whether "spin" is 2S or 2S + 1. Above 1 it means an open shell to all of them.
+    if (spin := atoms.info.get("spin")) is not None and _whole("spin", "atoms.info['spin']", spin) > 1:
+        stated["atoms.info['spin']"] = spin
+    return _agreed("multiplicity", stated, default=1)
+
+
+def _agreed(quantity: str, stated: Mapping[str, object], default: int) -> int:
+    values = {
+        source: _whole(quantity, source, value) for source, value in stated.items() if value is not None
+    }
+    if len(set(values.values())) > 1:
+        sources = ", ".join(f"{value} from {source}" for source, value in values.items())
+        raise InputError(f"the {quantity} is contradictory: {sources}")
+    return next(iter(values.values()), default)
+
+
+def _whole(quantity: str, source: str, value: object) -> int:
+    try:
+        number = float(str(value))
+    except ValueError:
+        number = np.nan
+    # Partial charges from a file are rounded, and so is their sum.
+    if not np.isfinite(number) or abs(number - round(number)) > 0.05:
+        raise InputError(f"the {quantity} must be a whole number, not {value} (from {source})")
+    return round(number)
+
+
+def _symbols(numbers: Collection[int]) -> str:
+    return " ".join(chemical_symbols[number] for number in sorted(numbers))

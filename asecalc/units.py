@@ -1,0 +1,7 @@
+"""Energies are in eV and lengths in Å throughout, as in ASE; these factors convert at the edges."""
+
+from ase import units
+
+HARTREE: float = units.Hartree
+BOHR: float = units.Bohr
+KCALMOL: float = units.kcal / units.mol
