@@ -1,0 +1,147 @@
+"""The ASE calculator."""
+
+import os
+from functools import partial
+from typing import Any, ClassVar, NamedTuple
+
+from ase import Atoms
+from ase.calculators.calculator import Calculator, all_changes
+
+from .arrays import Array
+from .baselines import Solution, create_baseline, require_known
+from .errors import InputError
+from .models.potential import Potential, Uncertainty
+from .models.storage import load_model, shipped_model
+from .structure import INFO_KEYS, Structure, spin_multiplicity, total_charge
+
+_KEYWORDS = ("baseline", "target", "charge", "multiplicity", "model")
+
+
+class _Step(NamedTuple):
+    """One geometry's SCF, kept so that forces and uncertainty do not repeat it."""
+
+    structure: Structure
+    solution: Solution
+    correction: float
+    correction_gradient: Array
+
+
+class DeltaCalculator(Calculator):
+    """A cheap electronic-structure calculation plus a learned correction.
+
+    Parameters
+    ----------
+    baseline
+        `"b3lyp"` (the default), `"hf"` or `"xtb"`.
+    target
+        `"g4"` (the default) or `"wb97m"`, which is ωB97M-D3(BJ)/def2-TZVPP. They have the same forces while
+        no bond forms or breaks.
+    charge, multiplicity
+        By default from `atoms.info`, else from the per-atom arrays, else a neutral singlet.
+    model
+        A model file, or a loaded `Potential`, in place of a shipped one. It names its baseline and targets.
+
+    >>> from ase.build import molecule
+    >>> water = molecule("H2O")
+    >>> water.calc = DeltaCalculator(baseline="xtb")
+    >>> water.get_forces().shape
+    (3, 3)
+    """
+
+    implemented_properties: ClassVar[list[str]] = ["energy", "free_energy", "forces"]  # type: ignore[misc]
+    discard_results_on_any_change = True
+
+    def __init__(
+        self,
+        baseline: str | None = None,
+        target: str | None = None,
+        charge: int | None = None,
+        *,
+        atoms: Atoms | None = None,
+        **keywords: Any,
+    ) -> None:
+        self._keywords: dict[str, Any] = dict.fromkeys(_KEYWORDS)
+        super().__init__(atoms=atoms)
+        self.set(baseline=baseline, target=target, charge=charge, **keywords)
+
+    def set(self, **keywords: Any) -> dict[str, Any]:
+        if unknown := keywords.keys() - set(_KEYWORDS):
+            raise InputError(
+                f"unknown keyword {', '.join(sorted(unknown))}; there are {', '.join(_KEYWORDS)}"
+            )
+        if not keywords:
+            return {}
+        given = self._keywords | keywords
+        potential = _potential(given["baseline"], given["model"])
+        correction = potential.correction(given["target"])
+        # Plain values only, since ASE writes them into trajectories and databases as JSON.
+        settled = {
+            "baseline": potential.baseline,
+            "target": given["target"] or next(iter(potential.targets)),
+            "charge": None if given["charge"] is None else total_charge(Atoms(), given["charge"]),
+            "multiplicity": None
+            if given["multiplicity"] is None
+            else spin_multiplicity(Atoms(), given["multiplicity"]),
+            "model": os.fspath(given["model"]) if isinstance(given["model"], str | os.PathLike) else None,
+        }
+        self._keywords, self.potential, self._correction = given, potential, correction
+        self._engine = create_baseline(potential.baseline)
+        self.reset()
+        return super().set(**settled)
+
+    def reset(self) -> None:
+        super().reset()
+        self._step: _Step | None = None
+
+    def check_state(self, atoms: Atoms, tol: float = 1e-15) -> list[str]:
+        changes = super().check_state(atoms, tol)
+        if self.atoms is not None and any(
+            str(atoms.info.get(key)) != str(self.atoms.info.get(key)) for key in INFO_KEYS
+        ):
+            changes.append("info")
+        return changes
+
+    def calculate(
+        self,
+        atoms: Atoms | None = None,
+        properties: list[str] | None = None,
+        system_changes: list[str] = all_changes,
+    ) -> None:
+        step = self._step_for(atoms)
+        self.results["energy"] = self.results["free_energy"] = step.solution.energy + step.correction
+        if "forces" in (properties or ()):
+            self.results["forces"] = -(step.solution.gradient() + step.correction_gradient)
+
+    def get_uncertainty(self, atoms: Atoms | None = None) -> Uncertainty:
+        """One standard deviation of the energy (eV) and each force component (eV/Å) from the target."""
+        step = self._step_for(atoms)
+        return self.potential.uncertainty(step.structure, step.solution.gap, self.parameters["target"])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The engines hold C pointers, so a copy starts afresh from the same keywords.
+        return partial(type(self), **self._keywords), ()
+
+    def _step_for(self, atoms: Atoms | None) -> _Step:
+        atoms = self.atoms if atoms is None else atoms
+        if atoms is None:
+            raise InputError("the calculator has no atoms yet")
+        if self._step is None or self.check_state(atoms):
+            self.reset()
+            structure = Structure.from_atoms(
+                atoms, self.parameters["charge"], self.parameters["multiplicity"]
+            )
+            self.potential.require_in_scope(structure)
+            solution = self._engine.solve(structure)
+            self._step = _Step(structure, solution, *self._correction.energy_and_gradient(structure))
+            self.atoms = atoms.copy()
+        return self._step
+
+
+def _potential(baseline: str | None, model: Potential | str | os.PathLike[str] | None) -> Potential:
+    if model is None:
+        require_known(name := "b3lyp" if baseline is None else baseline)
+        return shipped_model(name, Potential)
+    potential = model if isinstance(model, Potential) else load_model(os.fspath(model), Potential)
+    if baseline not in (None, potential.baseline):
+        raise InputError(f"the model was trained on the {potential.baseline} baseline, not on {baseline}")
+    return potential

@@ -1,0 +1,1 @@
+"""Descriptors and regression weights put together as models, which save to one file each."""

@@ -1,0 +1,75 @@
+"""A learned energy: a sum of terms, each linear in its weights."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from ..arrays import Array
+from ..learn.linear import Posterior
+from ..structure import Structure
+from .count_term import CountTerm
+from .kernel_term import KernelTerm
+
+
+class Term(Protocol):
+    """Smooth features of a structure."""
+
+    def __len__(self) -> int: ...
+
+    def prior_precision(self) -> Array:
+        """Of the weights, (features, features), for a term of unit size."""
+
+    def features(self, structure: Structure) -> Array:
+        """(features,)"""
+
+    def feature_gradients(self, structure: Structure) -> Array:
+        """(atoms, 3, features), for training."""
+
+    def evaluate(self, structure: Structure, weights: Array) -> tuple[Array, Array]:
+        """Energies (k,) and gradients (atoms, 3, k) for weights (k, features), in linear time."""
+
+
+@dataclass(frozen=True, eq=False)
+class FittedTerm:
+    term: Term
+    weights: Posterior
+    prior_std: float  # eV
+
+
+@dataclass(frozen=True, eq=False)
+class Correction:
+    terms: list[FittedTerm]
+
+    def energy(self, structure: Structure) -> float:
+        return float(sum(fitted.weights.mean @ fitted.term.features(structure) for fitted in self.terms))
+
+    def energy_and_gradient(self, structure: Structure) -> tuple[float, Array]:
+        parts = [fitted.term.evaluate(structure, fitted.weights.mean[None]) for fitted in self.terms]
+        return float(sum(energy[0] for energy, _ in parts)), np.sum(
+            [grad[..., 0] for _, grad in parts], axis=0
+        )
+
+    def variance_components(self, structure: Structure) -> tuple[Array, Array]:
+        """Three signs of uncertainty, for the energy (3,) and for the forces (atoms, 3, 3).
+
+        They are the variance over the posterior draws, the novelty of the environments, and a constant for
+        each atom. `calibrate_variance` finds their weights.
+        """
+        parts = [fitted.term.evaluate(structure, fitted.weights.deviations) for fitted in self.terms]
+        energies, gradients = (np.sum(column, axis=0) for column in zip(*parts, strict=True))
+        kernels = [fitted.term for fitted in self.terms if isinstance(fitted.term, KernelTerm)]
+        novelty = kernels[0].novelty(structure) if kernels else np.zeros(len(structure))
+        for_forces = np.broadcast_arrays(np.mean(gradients**2, axis=-1), novelty[:, None], 1.0)
+        return np.array([np.mean(energies**2), novelty.sum(), len(structure)]), np.stack(for_forces, axis=-1)
+
+    def unseen(self, structure: Structure) -> dict[str, float]:
+        """The fragments that have no weight, each with the variance that its prior gives the energy."""
+        return {
+            name: (count * fitted.prior_std) ** 2
+            for fitted in self.terms
+            if isinstance(fitted.term, CountTerm)
+            for name, count in fitted.term.unseen(structure).items()
+        }

@@ -1,0 +1,106 @@
+"""A model as one `.npz` file: its arrays, and a JSON tree that says how they fit together. No pickle."""
+
+import json
+import zipfile
+import zlib
+from dataclasses import fields
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ..descriptors.environments import EnvironmentDescriptor
+from ..descriptors.radial import RadialBasis
+from ..errors import InputError
+from ..learn.linear import Posterior
+from .correction import Correction, FittedTerm
+from .count_term import CountTerm
+from .equilibrium import EquilibriumModel
+from .kernel_term import ElementKernel, KernelTerm
+from .pair_term import PairTerm
+from .potential import Potential
+
+# The names and fields of these classes are the file format: changing one needs a new version and a migration.
+FORMAT_VERSION = 1
+_PARTS = {
+    cls.__name__: cls
+    for cls in (
+        Potential,
+        EquilibriumModel,
+        Correction,
+        FittedTerm,
+        Posterior,
+        CountTerm,
+        PairTerm,
+        KernelTerm,
+        ElementKernel,
+        EnvironmentDescriptor,
+        RadialBasis,
+    )
+}
+SHIPPED = Path(__file__).parent / "weights"
+
+Model = TypeVar("Model", Potential, EquilibriumModel)
+
+
+def save_model(model: Potential | EquilibriumModel, path: Path) -> None:
+    arrays: dict[str, Any] = {}
+    names: dict[int, str] = {}  # by identity, so that an array shared between terms is stored once
+
+    def encode(value: Any) -> Any:
+        if isinstance(value, np.ndarray):
+            name = names.setdefault(id(value), f"array{len(names)}")
+            arrays[name] = _narrowest(value)
+            return {"$array": name}
+        if type(value).__name__ in _PARTS:
+            return {"$part": type(value).__name__} | {f.name: getattr(value, f.name) for f in fields(value)}
+        raise TypeError(f"a model cannot hold a {type(value).__name__}")
+
+    metadata = json.dumps({"format_version": FORMAT_VERSION, "model": model}, default=encode)
+    unfinished = path.with_name(f".{path.name}.part")
+    with unfinished.open("wb") as file:
+        np.savez_compressed(file, metadata=metadata, **arrays)
+    unfinished.replace(path)
+
+
+def load_model(path: Path | str, kind: type[Model]) -> Model:
+    try:
+        with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
+            metadata = str(archive["metadata"])
+            if (version := json.loads(metadata)["format_version"]) > FORMAT_VERSION:
+                raise InputError(f"{path} has format version {version}; upgrade asecalc to read it")
+            arrays = {name: _widened(archive[name]) for name in archive.files}
+        model = json.loads(metadata, object_hook=lambda node: _decode(node, arrays))["model"]
+    except OSError as error:
+        raise InputError(f"cannot read the model {path}: {error.strerror or error}") from error
+    except (KeyError, TypeError, ValueError, zipfile.BadZipFile, zlib.error) as error:
+        raise InputError(f"{path} is damaged, or is not an asecalc model ({error})") from error
+    if not isinstance(model, kind):
+        raise InputError(f"{path} holds a {type(model).__name__}, not a {kind.__name__}")
+    return model
+
+
+@cache
+def shipped_model(name: str, kind: type[Model]) -> Model:
+    return load_model(SHIPPED / f"{name}.npz", kind)
+
+
+def _narrowest(array: Any) -> Any:
+    """The array in the smallest floating-point type that loses nothing."""
+    if array.dtype.kind == "f":
+        for dtype in (np.float16, np.float32):
+            with np.errstate(over="ignore"):
+                if np.array_equal(narrow := array.astype(dtype), array):
+                    return narrow
+    return array
+
+
+def _widened(array: Any) -> Any:
+    return array.astype(float) if array.dtype.kind == "f" else array
+
+
+def _decode(node: dict[str, Any], arrays: dict[str, Any]) -> Any:
+    if "$array" in node:
+        return arrays[node["$array"]]
+    return _PARTS[node.pop("$part")](**node) if "$part" in node else node

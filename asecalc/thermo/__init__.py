@@ -1,0 +1,1 @@
+"""Thermochemistry of single molecules."""

@@ -1,0 +1,123 @@
+"""Which molecules have an enthalpy of formation here, and a reason for each that has none."""
+
+import numpy as np
+from ase import Atoms
+from ase.data import covalent_radii
+from rdkit import Chem
+from scipy.spatial.distance import pdist, squareform
+
+from fragments.errors import FragmentError
+from fragments.graph import parse_smiles
+from fragments.lewis import mol_from_geometry
+
+from ..errors import InputError
+from ..structure import Structure, require_elements
+from ..units import BOHR
+
+ELEMENTS = (1, 6, 7, 8, 9, 16, 17, 35)
+MAX_ATOMS = 150
+_NO_HYDROGENS = "are hydrogens missing, or is this an open shell?"
+# Å below the sum of the covalent radii. No real double or triple bond is this long.
+_LEAST_SHORTENING = {Chem.BondType.DOUBLE: 0.03, Chem.BondType.TRIPLE: 0.17}
+_LEAST_SP_ANGLE = 135.0  # degrees; cyclooctyne has 155
+
+
+def checked_smiles(smiles: str) -> Chem.Mol:
+    try:
+        mol = parse_smiles(smiles)
+    except FragmentError as error:
+        raise InputError(str(error)) from error
+    _require_size_and_elements([atom.GetAtomicNum() for atom in Chem.AddHs(mol).GetAtoms()])
+    if any(atom.GetIsotope() for atom in mol.GetAtoms()):
+        raise InputError("isotopes are not supported: they change the zero-point energy")
+    _require_one_neutral_closed_shell(mol, hint="")
+    return mol
+
+
+def checked_atoms(atoms: Atoms) -> Structure:
+    _require_size_and_elements(atoms.numbers.tolist())
+    structure = Structure.from_atoms(atoms)
+    _require_angstrom(structure)
+    mol = _lewis_structure(structure)
+    _require_one_neutral_closed_shell(mol, hint="; are hydrogens missing?")
+    _require_hydrogens(mol, structure)
+    _require_depth(mol, structure)
+    return structure
+
+
+def smiles_of(structure: Structure) -> str:
+    """With the stereochemistry that the geometry has."""
+    mol = Chem.RemoveHs(_lewis_structure(structure), updateExplicitCount=True, sanitize=False)
+    return Chem.MolToSmiles(mol)
+
+
+def _lewis_structure(structure: Structure) -> Chem.Mol:
+    try:
+        return mol_from_geometry(structure.numbers, structure.positions, structure.charge)
+    except FragmentError as error:
+        raise InputError(f"the structure is broken: {error}") from error
+
+
+def _require_size_and_elements(numbers: list[int]) -> None:
+    require_elements(numbers, ELEMENTS)
+    if len(numbers) > MAX_ATOMS:
+        raise InputError(f"{len(numbers)} atoms are more than the limit of {MAX_ATOMS}")
+
+
+def _require_one_neutral_closed_shell(mol: Chem.Mol, hint: str) -> None:
+    if (n_pieces := len(Chem.GetMolFrags(mol))) > 1:
+        raise InputError(
+            f"this is {n_pieces} separate pieces (a salt, a cluster or a broken bond); give one molecule"
+        )
+    if charge := Chem.GetFormalCharge(mol):
+        raise InputError(f"the charge is {charge:+d}; enthalpies of formation are for neutral molecules only")
+    for atom in mol.GetAtoms():
+        if atom.GetNumRadicalElectrons():
+            raise InputError(
+                f"atom {atom.GetIdx() + 1} ({atom.GetSymbol()}) is a radical or carbene centre, "
+                f"and only closed shells are supported{hint}"
+            )
+
+
+def _require_angstrom(structure: Structure) -> None:
+    """In bohr, every atom's nearest neighbour is about 1.9 bond lengths away."""
+    if len(structure) < 2:
+        return
+    radii = covalent_radii[structure.numbers]
+    ratios = squareform(pdist(structure.positions)) / (radii[:, None] + radii)
+    nearest = np.sort(ratios, axis=1)[:, 1]
+    if nearest.min() > 1.4 and 0.7 < np.median(nearest) * BOHR < 1.3:
+        raise InputError("no two atoms are within bonding distance; the coordinates must be in Å, not bohr")
+
+
+def _require_hydrogens(mol: Chem.Mol, structure: Structure) -> None:
+    """Without its hydrogens, a molecule can pass for one with multiple bonds, but not at its own geometry."""
+    for bond in mol.GetBonds():
+        ends = [bond.GetBeginAtomIdx(), bond.GetEndAtomIdx()]
+        length = float(np.linalg.norm(np.diff(structure.positions[ends], axis=0)))
+        shortening = covalent_radii[structure.numbers[ends]].sum() - length
+        if shortening < _LEAST_SHORTENING.get(bond.GetBondType(), -np.inf):
+            raise InputError(
+                f"atoms {ends[0] + 1} and {ends[1] + 1} would need a {str(bond.GetBondType()).lower()} bond, "
+                f"but are {length:.2f} Å apart; {_NO_HYDROGENS}"
+            )
+    atoms = structure.to_atoms()
+    for centre in mol.GetAtoms():
+        if centre.GetAtomicNum() == 6 and centre.GetDegree() == 2:
+            first, second = (neighbour.GetIdx() for neighbour in centre.GetNeighbors())
+            if (angle := atoms.get_angle(first, centre.GetIdx(), second)) < _LEAST_SP_ANGLE:
+                raise InputError(
+                    f"atom {centre.GetIdx() + 1} (C) has two neighbours at {angle:.0f}°; {_NO_HYDROGENS}"
+                )
+
+
+def _require_depth(mol: Chem.Mol, structure: Structure) -> None:
+    """A 2D drawing is no conformer, and does not even say which stereoisomer it would relax to."""
+    for centre in mol.GetAtoms():
+        if centre.GetAtomicNum() == 6 and centre.GetDegree() == 4:
+            corners = structure.positions[[neighbour.GetIdx() for neighbour in centre.GetNeighbors()]]
+            if abs(np.linalg.det(corners[1:] - corners[0])) < 1e-2:
+                raise InputError(
+                    f"atom {centre.GetIdx() + 1} (C) has its four neighbours in one plane; "
+                    "a 2D drawing is not a conformer, so give 3D coordinates or a SMILES"
+                )

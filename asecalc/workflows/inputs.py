@@ -1,0 +1,102 @@
+"""What a user's argument means: a SMILES, or the molecules in a structure file."""
+
+import io
+import os
+import re
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+import ase.io
+from ase import Atoms
+from ase.data import chemical_symbols
+from rdkit import Chem, rdBase
+
+from ..errors import InputError
+from ..thermo.scope import checked_smiles
+
+MAX_FILE_BYTES = 200_000_000
+_MOLFILE_SUFFIXES = (".mol", ".sdf")
+_FILE_SUFFIX = re.compile(r"\.[a-z]{2,6}2?$", re.IGNORECASE)
+_EXTENDED = re.compile(r"\b(properties|lattice|pbc|charge|mult|multiplicity|spin)\s*=", re.IGNORECASE)
+_ATOMIC_NUMBER = re.compile(r"^\s*(\d+)(?=\s)")
+
+
+def read_molecules(argument: str) -> list[str | Atoms | InputError]:
+    """One entry a molecule: a SMILES to search, a conformer, or the reason why that entry is unusable."""
+    path = Path(argument)
+    # os.path swallows the error for a name too long, which a SMILES can be.
+    if not os.path.isfile(path):  # noqa: PTH113
+        if _FILE_SUFFIX.search(argument) and not _is_smiles(argument):
+            return [InputError("there is no such file")]
+        return [argument]
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise InputError(f"the file is larger than the limit of {MAX_FILE_BYTES // 10**6} MB")
+        return list(_read_file(path)) or [InputError("the file holds no structure")]
+    except InputError as error:
+        return [error]
+    except Exception as error:  # ASE's readers raise whatever their parsing happens to hit
+        return [InputError(f"cannot read the file as a structure ({type(error).__name__}: {error})")]
+
+
+def _is_smiles(text: str) -> bool:
+    with rdBase.BlockLogs():
+        return Chem.MolFromSmiles(text) is not None
+
+
+def _read_file(path: Path) -> Iterator[str | Atoms | InputError]:
+    suffix = path.suffix.lower()
+    if suffix in _MOLFILE_SUFFIXES:
+        yield from _read_molfile(_text(path))
+    elif suffix in (".xyz", ".extxyz"):
+        yield from _read_xyz(_text(path))
+    else:
+        yield from ase.io.read(path, ":", do_not_split_by_at_sign=True)
+
+
+def _text(path: Path) -> str:
+    # Only names and comments can hold other characters than ASCII, and those are not used.
+    return path.read_text(encoding="utf-8-sig", errors="replace")
+
+
+def _read_xyz(text: str) -> Iterator[Atoms]:
+    """Frame by frame, since ASE takes a blank line between frames for the end of the file."""
+    lines = iter(text.split("\n"))
+    for count in filter(str.strip, lines):
+        if not count.strip().isdigit():
+            raise InputError(f"expected the number of atoms, but found {count.strip()[:40]!r}")
+        comment = next(lines, "")
+        rows = list(islice(filter(str.strip, lines), int(count)))
+        if len(rows) < int(count):
+            raise InputError(f"the file announces {int(count)} atoms, but ends after {len(rows)}")
+        # Other programs write free text here, which is not always valid as extended XYZ's key=value pairs.
+        header = comment if _EXTENDED.search(comment) else ""
+        rows = [_ATOMIC_NUMBER.sub(lambda match: chemical_symbols[int(match[1])], row) for row in rows]
+        atoms = ase.io.read(io.StringIO("\n".join([count, header, *rows, ""])), format="extxyz")
+        assert isinstance(atoms, Atoms)
+        atoms.info = {key.lower(): value for key, value in atoms.info.items()}
+        yield atoms
+
+
+def _read_molfile(text: str) -> Iterator[str | Atoms | InputError]:
+    """Through RDKit: ASE's reader takes the first record only, and drops charges and implicit hydrogens."""
+    records = Chem.SDMolSupplier()
+    records.SetData(text, removeHs=False)
+    with rdBase.BlockLogs():
+        mols = list(records)
+    for mol in mols:
+        if mol is None or not mol.GetNumAtoms():
+            yield InputError("the record is not a valid molfile")
+            continue
+        smiles = Chem.MolToSmiles(Chem.RemoveHs(mol))
+        if not mol.GetConformer().Is3D():
+            yield smiles  # a drawing names a molecule, not a conformer
+            continue
+        try:
+            checked_smiles(smiles)
+        except InputError as error:
+            yield error
+        else:
+            mol = Chem.AddHs(mol, addCoords=True)
+            yield Atoms([atom.GetAtomicNum() for atom in mol.GetAtoms()], mol.GetConformer().GetPositions())

@@ -1,0 +1,106 @@
+"""Find a true minimum of a cheap surface: the best conformer, and not a saddle point."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from ase.calculators.calculator import Calculator
+from scipy.linalg import null_space
+
+from fragments.bonding import find_bonds
+from fragments.dual import Pair
+
+from ..arrays import Array
+from ..errors import CalculatorError, InputError
+from ..structure import Structure
+from .relaxation import relax
+
+FMAX = 0.005  # eV/Å; torsions are soft enough to hide 0.1 kcal/mol behind twice this
+_SCREENING_FMAX = 0.02
+_SADDLE_CURVATURE = -0.02  # eV/Å²; eclipsed ethane has about −0.4
+_SOFTEST_CURVATURE = 0.5  # eV/Å²; softer modes are not harmonic over the length of a Newton step
+_DISPLACEMENT = 1e-3  # Å, for finite differences
+_MAX_DESCENTS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class NormalModes:
+    """The eigenvectors of the Hessian, without mass weighting and without rigid motions."""
+
+    curvatures: Array  # (modes,), eV/Å²
+    directions: Array  # (modes, atoms, 3)
+
+    def newton_step(self, gradient: Array) -> Array:
+        """The displacement to the minimum of a surface that has these modes and this gradient."""
+        slopes = np.tensordot(self.directions, gradient, axes=2)
+        return np.tensordot(
+            -slopes / np.maximum(self.curvatures, _SOFTEST_CURVATURE), self.directions, axes=1
+        )
+
+
+def lowest_conformer(
+    candidates: Sequence[Structure], bonds: set[Pair], calculator: Calculator, report: Callable[[str], None]
+) -> Structure:
+    """Relax every candidate, and keep the lowest of those that end up with these bonds."""
+    relaxed, failure = [], None
+    for number, candidate in enumerate(candidates, start=1):
+        report(f"relaxing conformer {number} of {len(candidates)}")
+        try:
+            relaxed.append(_relaxed(candidate, bonds, calculator, _SCREENING_FMAX))
+        except CalculatorError as error:
+            failure = error
+    if failure and not relaxed:
+        raise failure
+    return min(relaxed, key=lambda pair: pair[1])[0]
+
+
+def nearest_minimum(start: Structure, calculator: Calculator) -> tuple[Structure, NormalModes]:
+    """Relax, and step off any saddle point: symmetry alone holds planar ammonia or eclipsed ethane on one."""
+    bonds = set(find_bonds(start.numbers, start.positions))
+    structure, energy = _relaxed(start, bonds, calculator, FMAX)
+    modes = _normal_modes(structure, calculator)
+    for _ in range(_MAX_DESCENTS):
+        downhill = modes.directions[modes.curvatures < _SADDLE_CURVATURE].sum(axis=0)
+        if not downhill.any():
+            break
+        nudged = structure.moved_to(
+            structure.positions + 0.25 * downhill / np.linalg.norm(downhill, axis=1).max()
+        )
+        lower, lower_energy = _relaxed(nudged, bonds, calculator, FMAX)
+        if lower_energy > energy - 1e-4:
+            break
+        structure, energy, modes = lower, lower_energy, _normal_modes(lower, calculator)
+    return structure, modes
+
+
+def _relaxed(
+    start: Structure, bonds: set[Pair], calculator: Calculator, fmax: float
+) -> tuple[Structure, float]:
+    """The relaxed structure and its energy, provided that it is still the same molecule."""
+    atoms = start.to_atoms()
+    atoms.calc = calculator
+    relax(atoms, fmax)
+    if changed := bonds ^ set(find_bonds(atoms.numbers, atoms.positions)):
+        i, j = min(changed)
+        raise InputError(
+            f"the molecule reacts as it relaxes: a {atoms.symbols[i]}–{atoms.symbols[j]} bond "
+            f"{'breaks' if (i, j) in bonds else 'forms'}, so it has no minimum here in the gas phase"
+        )
+    return start.moved_to(atoms.get_positions()), atoms.get_potential_energy()
+
+
+def _normal_modes(structure: Structure, calculator: Calculator) -> NormalModes:
+    centred = structure.positions - structure.positions.mean(axis=0)
+    translations = np.tile(np.eye(3), len(centred))
+    rotations = np.cross(np.eye(3)[:, None], centred).reshape(3, -1)
+    # The loose threshold lets a linear molecule keep both of its bends.
+    internal = null_space(np.vstack([translations, rotations]), rcond=1e-2).T.reshape(-1, len(centred), 3)
+
+    def gradient(displacement: Array | float) -> Array:
+        return -calculator.get_forces(structure.moved_to(structure.positions + displacement).to_atoms())
+
+    at_rest = gradient(0.0)
+    responses = [(gradient(_DISPLACEMENT * direction) - at_rest) / _DISPLACEMENT for direction in internal]
+    hessian = np.tensordot(internal, np.reshape(responses, internal.shape), axes=([1, 2], [1, 2]))
+    curvatures, mixtures = np.linalg.eigh((hessian + hessian.T) / 2)
+    return NormalModes(curvatures, np.tensordot(mixtures.T, internal, axes=1))

@@ -1,0 +1,15 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+EXAMPLES = Path(__file__).parent.parent / "examples"
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [("relaxation.py", "C=O 1.20"), ("dynamics.py", "drift"), ("enthalpy_of_formation.py", "ethanol")],
+)
+def test_example_runs(name, expected, tmp_path):
+    assert expected in subprocess.check_output([sys.executable, EXAMPLES / name], cwd=tmp_path, text=True)

@@ -1,0 +1,114 @@
+import numpy as np
+import pytest
+from ase import Atoms
+from ase.build import molecule
+from molecules import embedded
+
+from asecalc import formation_enthalpy
+from asecalc.errors import InputError
+from asecalc.units import BOHR
+
+
+def on_xtb(smiles_or_atoms):
+    return formation_enthalpy(smiles_or_atoms, baseline="xtb")
+
+
+@pytest.mark.parametrize("baseline", ["b3lyp", "hf", "xtb"])
+def test_ethanol_matches_g4(baseline):
+    result = formation_enthalpy("CCO", baseline)
+    assert result.dhf298_kcalmol == pytest.approx(-56.0, abs=0.4)
+    assert 0.02 < result.uncertainty_kcalmol < 1
+    assert (result.smiles, result.baseline, result.unseen_fragments) == ("CCO", baseline, [])
+
+
+@pytest.mark.parametrize("baseline", ["b3lyp", "xtb"])
+@pytest.mark.parametrize(
+    ("smiles", "g4"),  # Das, Chakraborty and Ramakrishnan; H₂ from RMG's reference set
+    {
+        "[H][H]": -0.27,
+        "[C-]#[O+]": -27.37,
+        "O=C=O": -94.98,
+        "N#N": -0.33,
+        "O": -57.38,
+        "N": -10.17,
+        "F": -65.4,
+        "Cl": -21.62,
+    }.items(),
+)
+def test_small_molecules_match_g4(baseline, smiles, g4):
+    result = formation_enthalpy(smiles, baseline)
+    assert result.dhf298_kcalmol == pytest.approx(g4, abs=0.25)
+    assert result.smiles == smiles
+
+
+def test_a_smiles_means_the_best_conformer_and_a_structure_means_its_own():
+    anti = embedded("CC(=O)O")
+    anti.set_dihedral(2, 1, 3, 7, 180)
+    before = anti.get_positions()
+    assert formation_enthalpy(anti).dhf298_kcalmol - formation_enthalpy(
+        "CC(=O)O"
+    ).dhf298_kcalmol == pytest.approx(5.0, abs=0.5)
+    assert np.array_equal(anti.positions, before)
+
+
+def test_stereochemistry_is_kept_where_given_and_searched_where_not():
+    cis, trans, either = map(on_xtb, ["C/C=C\\C", "C/C=C/C", "CC=CC"])
+    assert cis.dhf298_kcalmol - trans.dhf298_kcalmol == pytest.approx(1.1, abs=0.5)
+    assert (cis.smiles, either.smiles) == ("C/C=C\\C", "C/C=C/C")
+    assert on_xtb("C[C@H](O)CC").smiles == "CC[C@H](C)O"
+
+
+def test_the_way_a_smiles_is_written_does_not_matter():
+    assert on_xtb("OCC(C)CN").dhf298_kcalmol == pytest.approx(on_xtb("NCC(CO)C").dhf298_kcalmol, abs=1e-3)
+
+
+def test_a_saddle_point_relaxes_to_a_minimum():
+    spokes = np.array([[np.cos(angle), np.sin(angle), 0] for angle in np.radians([0, 120, 240])])
+    up = np.array([0, 0, 1.0])
+    planar_ammonia = Atoms("NH3", [[0, 0, 0], *spokes])
+    eclipsed_ethane = Atoms("C2H6", [0.76 * up, -0.76 * up, *(spokes + 1.15 * up), *(spokes - 1.15 * up)])
+    for atoms, smiles in ((planar_ammonia, "N"), (eclipsed_ethane, "CC")):
+        assert on_xtb(atoms).dhf298_kcalmol == pytest.approx(on_xtb(smiles).dhf298_kcalmol, abs=0.02)
+
+
+def test_unfamiliar_chemistry_is_named_and_has_a_wide_interval():
+    exotic = on_xtb("FSN(Br)OCl")
+    assert any("Br" in fragment for fragment in exotic.unseen_fragments)
+    assert exotic.uncertainty_kcalmol > 5 * on_xtb("CCCO").uncertainty_kcalmol
+
+
+def without_hydrogens(smiles):
+    atoms = embedded(smiles)
+    return atoms[atoms.numbers > 1]
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ("C[Si](C)(C)C", "unsupported element Si"),
+        ("CI", "unsupported element I"),
+        ("[CH3]", "radical"),
+        ("[CH2]", "carbene"),
+        ("O=O", "not a closed shell"),
+        ("CC(=O)[O-]", "neutral"),
+        ("C[NH3+].[Cl-]", "separate pieces"),
+        ("[2H]O[2H]", "isotopes"),
+        ("C1CC", "not a valid SMILES"),
+        ("C" * 100, "limit"),
+        ("[NH3+]CC(=O)[O-]", "reacts as it relaxes"),
+        (Atoms("CH3", molecule("CH3").positions), "odd number of electrons"),
+        (molecule("CH4", vacuum=4, pbc=True), "periodic"),
+        (embedded("[NH4+]"), "neutral"),
+        (Atoms("OH2", molecule("H2O").positions / BOHR), "bohr"),
+        (Atoms("CH4", [[0, 0, 0], [1.1, 0, 0], [-1.1, 0, 0], [0, 1.1, 0], [0, -1.1, 0]]), "2D drawing"),
+        (without_hydrogens("c1ccccc1"), "hydrogens"),
+        (without_hydrogens("CCO"), "hydrogens"),
+        (without_hydrogens("OC=O"), "hydrogens"),
+        (without_hydrogens("CO"), "hydrogens"),
+        (without_hydrogens("NN"), "hydrogens"),
+        (without_hydrogens("ClCCCl"), "hydrogens"),
+    ],
+)
+def test_what_is_out_of_scope_gets_a_reason_and_no_number(given, message):
+    with pytest.raises(InputError, match=message):
+        on_xtb(given)

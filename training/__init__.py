@@ -1,0 +1,1 @@
+"""Recipes that rebuild the shipped models from the data; see docs/training.md."""

@@ -1,0 +1,34 @@
+"""One split by molecule, the same for every data set and every model."""
+
+import networkx as nx
+
+from asecalc.structure import Structure
+from fragments.bonding import find_bonds
+
+TEST_PERCENT = 12
+VALIDATION_PERCENT = 13
+# These balance most reactions, and each is the only example of its bonding, so they are never held out.
+REFERENCE_FORMULAS = {"H2", "CO", "CO2", "N2", "H2O", "H3N", "HF", "HCl", "HBr", "CH4", "H2S"}
+
+
+def molecule_keys(structure: Structure) -> list[str]:
+    """A hash of each molecule's connectivity, which conformers and stereoisomers share."""
+    graph = nx.Graph()
+    graph.add_nodes_from(
+        (atom, {"element": number}) for atom, number in enumerate(structure.numbers.tolist())
+    )
+    graph.add_edges_from(find_bonds(structure.numbers, structure.positions))
+    atoms = structure.to_atoms()
+    return [
+        nx.weisfeiler_lehman_graph_hash(graph.subgraph(part).copy(), node_attr="element", iterations=5)
+        for part in nx.connected_components(graph)
+        if atoms[sorted(part)].get_chemical_formula() not in REFERENCE_FORMULAS
+    ]
+
+
+def split_of(structure: Structure) -> str:
+    """`test`, `validation` or `train`. A cluster goes with the most withheld of its molecules."""
+    percentile = min((int(key, 16) % 100 for key in molecule_keys(structure)), default=100)
+    if percentile < TEST_PERCENT:
+        return "test"
+    return "validation" if percentile < TEST_PERCENT + VALIDATION_PERCENT else "train"
