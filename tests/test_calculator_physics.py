@@ -108,10 +108,11 @@ def test_the_fragments_term_adds_no_barrier(baseline, path_name, n_barriers, req
 
 
 @pytest.mark.parametrize("baseline", BASELINES)
-def test_the_water_dimer_binds_as_in_coupled_cluster(baseline):
+def test_the_water_dimer_binds_as_at_the_target_level(baseline):
+    """PySCF gives −5.68 kcal/mol for ωB97M-D3(BJ)/def2-TZVPP, of which about 0.7 is basis-set error."""
     dimer = s22.create_s22_system("Water_dimer")
     whole, first, second = map(DeltaCalculator(baseline).get_potential_energy, (dimer, dimer[:3], dimer[3:]))
-    assert (whole - first - second) / KCALMOL == pytest.approx(-5.02, abs=1.0)
+    assert (whole - first - second) / KCALMOL == pytest.approx(-5.68, abs=0.5)
 
 
 def test_separated_molecules_have_the_sum_of_their_energies():

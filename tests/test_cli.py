@@ -60,10 +60,11 @@ def test_the_table_shows_values_and_errors_whole(capsys):
         WATER.replace("\n", "\r\n").encode("utf-8-sig"),
         WATER.replace("water", "l'eau à 25 °C, \"E = -76").encode("cp1252"),
         WATER.replace("O ", "8 ").replace("H ", "1 "),
+        WATER.replace("O ", "O1 ").replace("H ", "H2 "),
         WATER.lower().replace(" ", "\t"),
         "\n" + WATER.replace("\nH", "\n\nH") + "\n\n",
     ],
-    ids=["Windows", "free comment", "atomic numbers", "lower case and tabs", "blank lines"],
+    ids=["Windows", "free comment", "atomic numbers", "labels", "lower case and tabs", "blank lines"],
 )
 def test_xyz_files_as_people_save_them(thermo_of_file, content):
     [clean], [row] = thermo_of_file("clean.xyz", WATER), thermo_of_file("éau.XYZ", content)
@@ -76,6 +77,7 @@ def test_xyz_files_as_people_save_them(thermo_of_file, content):
         ("", "no structure"),
         (WATER.replace("3", "4", 1), "ends after 3"),
         (WATER.replace("3", "2", 1), "expected the number of atoms"),
+        (WATER.replace("O ", "Q "), "expected an element"),
         (WATER.replace("0.119", "0,119"), "0,119"),
         (WATER.replace("water", "Charge=1"), "odd number"),
         (WATER.replace("water", 'Lattice="9 0 0 0 9 0 0 0 9"'), "periodic"),

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import ase.io
 from ase import Atoms
-from ase.data import chemical_symbols
+from ase.data import atomic_numbers, chemical_symbols
 from rdkit import Chem, rdBase
 
 from ..errors import InputError
@@ -19,7 +19,7 @@ MAX_FILE_BYTES = 200_000_000
 _MOLFILE_SUFFIXES = (".mol", ".sdf")
 _FILE_SUFFIX = re.compile(r"\.[a-z]{2,6}2?$", re.IGNORECASE)
 _EXTENDED = re.compile(r"\b(properties|lattice|pbc|charge|mult|multiplicity|spin)\s*=", re.IGNORECASE)
-_ATOMIC_NUMBER = re.compile(r"^\s*(\d+)(?=\s)")
+_LABEL = re.compile(r"([a-z]{1,2})\d*|(\d+)", re.IGNORECASE)
 
 
 def read_molecules(argument: str) -> list[str | Atoms | InputError]:
@@ -72,11 +72,22 @@ def _read_xyz(text: str) -> Iterator[Atoms]:
             raise InputError(f"the file announces {int(count)} atoms, but ends after {len(rows)}")
         # Other programs write free text here, which is not always valid as extended XYZ's key=value pairs.
         header = comment if _EXTENDED.search(comment) else ""
-        rows = [_ATOMIC_NUMBER.sub(lambda match: chemical_symbols[int(match[1])], row) for row in rows]
+        if "properties" not in header.lower():
+            rows = [_with_symbol(row) for row in rows]
         atoms = ase.io.read(io.StringIO("\n".join([count, header, *rows, ""])), format="extxyz")
         assert isinstance(atoms, Atoms)
         atoms.info = {key.lower(): value for key, value in atoms.info.items()}
         yield atoms
+
+
+def _with_symbol(row: str) -> str:
+    """The element may be written as `O`, `O12` or `8`."""
+    label, *rest = row.split()
+    match = _LABEL.fullmatch(label)
+    number = match and (int(match[2]) if match[2] else atomic_numbers.get(match[1].capitalize()))
+    if not number or number >= len(chemical_symbols) or len(rest) < 3:
+        raise InputError(f"expected an element and three coordinates, but found {row.strip()[:60]!r}")
+    return " ".join([chemical_symbols[number], *rest])
 
 
 def _read_molfile(text: str) -> Iterator[str | Atoms | InputError]:
