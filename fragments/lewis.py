@@ -117,8 +117,9 @@ def _cheapest_structure(
         rows[n_atoms + atom, column] = degrees[atom] - state.valence
         rows[-1, column] = state.charge
     totals = [1] * n_atoms + [0] * n_atoms + [charge]
-    # Among equally good structures, the π bonds go to the shortest bonds.
-    costs = [0.1 * stretch for stretch in stretches] + [state.cost for _, state in choices]
+    # Among equally good structures, negative charges go to terminal atoms and π bonds to the shortest bonds.
+    costs = [0.1 * stretch for stretch in stretches]
+    costs += [state.cost + 0.05 * (state.charge < 0 and degrees[atom] > 1) for atom, state in choices]
     solution = milp(
         costs, integrality=1, bounds=Bounds(0, 2), constraints=LinearConstraint(rows, totals, totals)
     )

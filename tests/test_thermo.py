@@ -58,6 +58,11 @@ def test_stereochemistry_is_kept_where_given_and_searched_where_not():
     assert on_xtb("C[C@H](O)CC").smiles == "CC[C@H](C)O"
 
 
+@pytest.mark.parametrize("smiles", ["CN=[N+]=[N-]", "CS(C)=O", "C[N+](=O)[O-]", "FS(F)(F)(F)(F)F"])
+def test_the_reported_smiles_is_the_usual_one(smiles):
+    assert on_xtb(smiles).smiles == smiles
+
+
 def test_the_way_a_smiles_is_written_does_not_matter():
     assert on_xtb("OCC(C)CN").dhf298_kcalmol == pytest.approx(on_xtb("NCC(CO)C").dhf298_kcalmol, abs=1e-3)
 
