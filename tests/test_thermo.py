@@ -51,6 +51,10 @@ def test_a_smiles_means_the_best_conformer_and_a_structure_means_its_own():
     assert np.array_equal(anti.positions, before)
 
 
+def test_the_baseline_settles_the_close_call_between_anti_and_gauche_ethanol():
+    assert formation_enthalpy("CCO").dhf298_kcalmol == pytest.approx(-56.01, abs=0.15)
+
+
 def test_stereochemistry_is_kept_where_given_and_searched_where_not():
     cis, trans, either = map(on_xtb, ["C/C=C\\C", "C/C=C/C", "CC=CC"])
     assert cis.dhf298_kcalmol - trans.dhf298_kcalmol == pytest.approx(1.1, abs=0.5)

@@ -18,7 +18,7 @@ from ..thermo.conformers import candidate_conformers
 from ..thermo.elements import elements_enthalpy
 from ..thermo.scope import checked_atoms, checked_smiles, smiles_of
 from ..units import KCALMOL
-from .minima import NormalModes, lowest_conformer, nearest_minimum
+from .minima import NormalModes, lowest_conformers, nearest_minimum
 
 _DEGENERATE_GAP = 0.1  # eV in GFN2-xTB: O₂, SO and their kind have two electrons for two equal orbitals
 _STIFFNESS = 20.0  # eV/Å²: an error f in the cheap forces leaves the energy about f² / 2k off
@@ -66,9 +66,24 @@ def formation_enthalpy(
     if isinstance(molecule, str):
         mol = checked_smiles(molecule)
         report("searching conformers")
-        start = lowest_conformer(*candidate_conformers(mol), cheap, report)
+        starts = lowest_conformers(*candidate_conformers(mol), cheap, _quick_energy, report)
+        starts = starts[: 1 if baseline == "xtb" else 2]  # a better baseline settles a close call
     else:
-        start = checked_atoms(molecule)
+        starts = [checked_atoms(molecule)]
+    results = [_of_conformer(start, baseline, cheap, report) for start in starts]
+    return min(results, key=lambda result: result.dhf298_kcalmol)
+
+
+def _quick_energy(minimum: Structure) -> float:
+    """For ranking conformers: the surface that they relax on is fitted for geometries, not energies."""
+    model = shipped_model("xtb", Potential).at_minima
+    assert model is not None
+    return create_baseline("xtb").solve(minimum).energy + model.correction.energy(minimum)
+
+
+def _of_conformer(
+    start: Structure, baseline: str, cheap: DeltaCalculator, report: Callable[[str], None]
+) -> Formation:
     report("relaxing")
     minimum, modes = nearest_minimum(start, cheap)
     if create_baseline("xtb").solve(minimum).gap < _DEGENERATE_GAP:

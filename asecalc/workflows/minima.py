@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from ase.calculators.calculator import Calculator
 from scipy.linalg import null_space
+from scipy.spatial.distance import pdist
 
 from fragments.bonding import find_bonds
 from fragments.dual import Pair
@@ -13,6 +14,7 @@ from fragments.dual import Pair
 from ..arrays import Array
 from ..errors import CalculatorError, InputError
 from ..structure import Structure
+from ..units import KCALMOL
 from .relaxation import relax
 
 FMAX = 0.005  # eV/Å; torsions are soft enough to hide 0.1 kcal/mol behind twice this
@@ -21,6 +23,7 @@ _SADDLE_CURVATURE = -0.02  # eV/Å²; eclipsed ethane has about −0.4
 _SOFTEST_CURVATURE = 0.5  # eV/Å²; softer modes are not harmonic over the length of a Newton step
 _DISPLACEMENT = 1e-3  # Å, for finite differences
 _MAX_DESCENTS = 8
+_TOO_CLOSE_TO_CALL = 0.3 * KCALMOL
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,20 +41,32 @@ class NormalModes:
         )
 
 
-def lowest_conformer(
-    candidates: Sequence[Structure], bonds: set[Pair], calculator: Calculator, report: Callable[[str], None]
-) -> Structure:
-    """Relax every candidate, and keep the lowest of those that end up with these bonds."""
+def lowest_conformers(
+    candidates: Sequence[Structure],
+    bonds: set[Pair],
+    calculator: Calculator,
+    energy_of: Callable[[Structure], float],
+    report: Callable[[str], None],
+) -> list[Structure]:
+    """Relax every candidate that keeps these bonds; the lowest comes first, then those too close to call."""
     relaxed, failure = [], None
     for number, candidate in enumerate(candidates, start=1):
         report(f"relaxing conformer {number} of {len(candidates)}")
         try:
-            relaxed.append(_relaxed(candidate, bonds, calculator, _SCREENING_FMAX))
+            minimum, _ = _relaxed(candidate, bonds, calculator, _SCREENING_FMAX)
+            relaxed.append((minimum, energy_of(minimum)))
         except CalculatorError as error:
             failure = error
     if failure and not relaxed:
         raise failure
-    return min(relaxed, key=lambda pair: pair[1])[0]
+    (best, lowest), *others = sorted(relaxed, key=lambda pair: pair[1])
+    close = [other for other, energy in others if energy - lowest < _TOO_CLOSE_TO_CALL]
+    return [best] + [other for other in close if not _same_shape(other, best)]
+
+
+def _same_shape(first: Structure, second: Structure) -> bool:
+    """Sorted distances ignore mirror images and swaps of equivalent atoms."""
+    return np.allclose(np.sort(pdist(first.positions)), np.sort(pdist(second.positions)), atol=0.05)
 
 
 def nearest_minimum(start: Structure, calculator: Calculator) -> tuple[Structure, NormalModes]:
