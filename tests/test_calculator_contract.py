@@ -130,12 +130,13 @@ def test_bad_keywords_are_refused_and_change_nothing(keywords):
 def test_atoms_can_be_copied_with_a_calculator_that_has_run():
     water = on_xtb(molecule("H2O"), target="wb97m")
     energy = water.get_potential_energy()
-    assert copy.deepcopy(water).get_potential_energy() == energy
+    assert copy.deepcopy(water).get_potential_energy() == pytest.approx(energy, abs=1e-10)
 
 
 def test_a_model_file_names_its_own_baseline():
     water = molecule("H2O", calculator=DeltaCalculator(model=SHIPPED / "xtb.npz", charge=np.int64(0)))
-    assert water.get_potential_energy() == on_xtb(molecule("H2O")).get_potential_energy()
+    shipped = on_xtb(molecule("H2O")).get_potential_energy()
+    assert water.get_potential_energy() == pytest.approx(shipped, abs=1e-10)
     assert DeltaCalculator(**json.loads(json.dumps(water.calc.todict()))).parameters["baseline"] == "xtb"
 
 

@@ -68,7 +68,7 @@ def test_the_molecules_that_balance_reactions_have_g4_energies(baseline, smiles)
 def test_the_two_targets_have_the_same_forces_while_the_bonds_hold():
     atoms = embedded("CC(=O)NC1CCC1", 0.03)
     g4, wb97m = (DeltaCalculator("xtb", target).get_forces(atoms) for target in ("g4", "wb97m"))
-    assert np.array_equal(g4, wb97m)
+    assert g4 == pytest.approx(wb97m, abs=1e-10)  # tblite's last bit depends on where its arrays lie
 
 
 @pytest.fixture(scope="module")
