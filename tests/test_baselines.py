@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from ase.data import s22
 from molecules import structure_of
-from pyscf import dft, gto, scf
+from pyscf import dft, gto, lib, scf
 
 from asecalc.baselines import create_baseline
 from asecalc.baselines import scf as scf_module
@@ -12,24 +12,25 @@ from asecalc.baselines.empirical import empirical_terms
 from asecalc.baselines.levels import B3LYP, HF
 from asecalc.errors import InputError, SCFError
 from asecalc.structure import Structure
-from asecalc.units import HARTREE, KCALMOL
+from asecalc.units import BOHR, HARTREE, KCALMOL
 from training.datasets import Datasets
 
 
 @pytest.mark.parametrize(("name", "level"), [("b3lyp", B3LYP), ("hf", HF)])
-@pytest.mark.parametrize("draft", [False, True])
-def test_energies_match_plain_pyscf(name, level, draft):
-    structure = structure_of("C=O", 0.03)
+@pytest.mark.parametrize("threads", [1, 2])
+def test_energies_and_gradients_match_plain_pyscf(name, level, threads):
+    structure = structure_of("ClC=O", 0.03)
     mol = gto.M(
         atom=list(zip(structure.numbers, structure.positions, strict=True)), basis="def2-svp", verbose=0
     )
     plain = dft.RKS(mol, xc="HYB_GGA_XC_B3LYP") if name == "b3lyp" else scf.RHF(mol)
-    expected = (
-        plain.density_fit("def2-universal-jkfit").kernel() * HARTREE + empirical_terms(level, structure)[0]
-    )
-    assert create_baseline(name, draft).solve(structure).energy == pytest.approx(
-        expected, abs=0.003 * KCALMOL
-    )
+    plain = plain.density_fit("def2-universal-jkfit").run(conv_tol=1e-11)
+    gradient = plain.Gradients().set(grid_response=True).kernel()
+    extra_energy, extra_gradient = empirical_terms(level, structure)
+    with lib.with_omp_threads(threads):
+        ours = create_baseline(name).solve(structure)
+        assert ours.energy == pytest.approx(plain.e_tot * HARTREE + extra_energy, abs=1e-5)
+        assert ours.gradient() == pytest.approx(gradient * HARTREE / BOHR + extra_gradient, abs=5e-4)
 
 
 def test_xtb_gives_the_energy_in_tblites_manual():

@@ -15,8 +15,7 @@ def require_known(name: str) -> None:
         raise InputError(f"unknown baseline {name!r}; choose from {', '.join(BASELINES)}")
 
 
-def create_baseline(name: str, draft: bool = False) -> Baseline:
-    """`draft` trades the last digits of the gradient for speed, for a single point."""
+def create_baseline(name: str) -> Baseline:
     require_known(name)
     if name == "xtb":
         from .xtb import XtbBaseline
@@ -24,4 +23,4 @@ def create_baseline(name: str, draft: bool = False) -> Baseline:
         return XtbBaseline()
     from .scf import ScfBaseline
 
-    return ScfBaseline(_SCF_LEVELS[name], draft)
+    return ScfBaseline(_SCF_LEVELS[name])

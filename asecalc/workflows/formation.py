@@ -90,7 +90,7 @@ def _of_conformer(
         raise InputError("the frontier orbitals are degenerate, so the ground state is not a closed shell")
 
     report(f"running {baseline}")
-    potential, engine = shipped_model(baseline, Potential), create_baseline(baseline, draft=True)
+    potential, engine = shipped_model(baseline, Potential), create_baseline(baseline)
     solution = engine.solve(minimum)
     force_variance = np.sum(cheap.get_uncertainty(minimum.to_atoms()).forces ** 2)
     point = _Point(minimum, solution.energy, solution.gap, force_variance / (2 * _STIFFNESS))
