@@ -34,8 +34,8 @@ class DeltaCalculator(Calculator):
     baseline
         `"b3lyp"` (the default), `"hf"` or `"xtb"`.
     target
-        `"g4"` (the default) or `"wb97m"`, which is ωB97M-D3(BJ)/def2-TZVPP. They have the same forces while
-        no bond forms or breaks.
+        `"g4"` (the default); `"wb97m"`, which is ωB97M-D3(BJ)/def2-TZVPP and has nearly the same forces; or
+        `"ccsdt"`, which is CCSD(T)/CBS, for neutral molecules of H C N O.
     charge, multiplicity
         By default from `atoms.info`, else from the per-atom arrays, else a neutral singlet.
     model
@@ -77,7 +77,7 @@ class DeltaCalculator(Calculator):
         # Plain values only, since ASE writes them into trajectories and databases as JSON.
         settled = {
             "baseline": potential.baseline,
-            "target": given["target"] or next(iter(potential.targets)),
+            "target": given["target"] or potential.default_target,
             "charge": None if given["charge"] is None else total_charge(Atoms(), given["charge"]),
             "multiplicity": None
             if given["multiplicity"] is None
@@ -94,12 +94,11 @@ class DeltaCalculator(Calculator):
         self._step: _Step | None = None
 
     def check_state(self, atoms: Atoms, tol: float = 1e-15) -> list[str]:
-        changes = super().check_state(atoms, tol)
-        if self.atoms is not None and any(
-            str(atoms.info.get(key)) != str(self.atoms.info.get(key)) for key in INFO_KEYS
-        ):
-            changes.append("info")
-        return changes
+        """Any change counts, also of the charge or spin in `atoms.info`, which ASE's own check ignores."""
+        if self.atoms is None:
+            return list(all_changes)
+        before, now = _state(self.atoms), _state(atoms)
+        return [name for name in now if now[name] != before[name]]
 
     def calculate(
         self,
@@ -117,6 +116,12 @@ class DeltaCalculator(Calculator):
         step = self._step_for(atoms)
         return self.potential.uncertainty(step.structure, step.solution.gap, self.parameters["target"])
 
+    def structure_of(self, atoms: Atoms) -> Structure:
+        """The atoms as this calculator understands them; raises `InputError` if they are out of its scope."""
+        structure = Structure.from_atoms(atoms, self.parameters["charge"], self.parameters["multiplicity"])
+        self.potential.require_in_scope(structure, self.parameters["target"])
+        return structure
+
     def __reduce__(self) -> tuple[Any, ...]:
         # The engines hold C pointers, so a copy starts afresh from the same keywords.
         return partial(type(self), **self._keywords), ()
@@ -127,14 +132,19 @@ class DeltaCalculator(Calculator):
             raise InputError("the calculator has no atoms yet")
         if self._step is None or self.check_state(atoms):
             self.reset()
-            structure = Structure.from_atoms(
-                atoms, self.parameters["charge"], self.parameters["multiplicity"]
-            )
-            self.potential.require_in_scope(structure)
+            structure = self.structure_of(atoms)
             solution = self._engine.solve(structure)
             self._step = _Step(structure, solution, *self._correction.energy_and_gradient(structure))
             self.atoms = atoms.copy()
         return self._step
+
+
+def _state(atoms: Atoms) -> dict[str, object]:
+    arrays = atoms.arrays | {"cell": atoms.cell.array, "pbc": atoms.pbc}
+    state: dict[str, object] = {
+        name: arrays[name].tobytes() if name in arrays else None for name in all_changes
+    }
+    return state | {"info": [str(atoms.info.get(key)) for key in INFO_KEYS]}
 
 
 def _potential(baseline: str | None, model: Potential | str | os.PathLike[str] | None) -> Potential:

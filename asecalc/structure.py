@@ -80,7 +80,9 @@ class Structure:
 
 def require_elements(numbers: Collection[int], supported: Collection[int]) -> None:
     if others := set(numbers) - set(supported):
-        raise InputError(f"unsupported element {_symbols(others)}: the model covers {_symbols(supported)}")
+        raise InputError(
+            f"unsupported element {symbols_of(others)}: the model covers {symbols_of(supported)}"
+        )
 
 
 def total_charge(atoms: Atoms, keyword: int | None = None) -> int:
@@ -123,5 +125,5 @@ def _whole(quantity: str, source: str, value: object) -> int:
     return round(number)
 
 
-def _symbols(numbers: Collection[int]) -> str:
+def symbols_of(numbers: Collection[int]) -> str:
     return " ".join(chemical_symbols[number] for number in sorted(numbers))

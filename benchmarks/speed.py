@@ -5,35 +5,26 @@ import csv
 import gzip
 import subprocess
 import sys
-import time
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 from ase import Atoms
-from pyscf import gto
 from tblite.ase import TBLite
 
 from asecalc import DeltaCalculator
-from asecalc.baselines.levels import B3LYP
 from asecalc.structure import Structure
-from asecalc.thermo.conformers import candidate_conformers
 from fragments import MolGraph, cbh_reaction
-from fragments.graph import parse_smiles
 from training.datasets import DEFAULT_DATA
+
+from .common import PyscfScanner, force_field_minimum, seconds
 
 ASPIRIN = "CC(=O)Oc1ccccc1C(=O)O"
 
 
-def seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
-
-
 def trajectory(smiles: str, n_steps: int) -> list[Atoms]:
     """Frames about as far apart as those of dynamics at room temperature."""
-    [start, *_], _ = candidate_conformers(parse_smiles(smiles))
+    start = force_field_minimum(smiles)
     velocity = 0.005 * np.random.default_rng(0).standard_normal(start.positions.shape)
     return [
         Atoms(start.numbers, start.positions + np.sin(step / 5) * 5 * velocity) for step in range(n_steps + 1)
@@ -72,17 +63,8 @@ def steps() -> None:
         )
         print(f"xtb step, {len(frames[0])} atoms: {1000 * ours:.1f} ms; tblite alone {1000 * bare:.1f} ms")
 
-    def pyscf_molecule(atoms: Atoms) -> gto.Mole:
-        return gto.M(
-            atom=list(zip(atoms.numbers, atoms.positions, strict=True)), basis=B3LYP.basis, verbose=0
-        )
-
-    frames = trajectory("CC(N)=O", 5)
-    scanner = pyscf_molecule(frames[0]).RKS(xc=B3LYP.functional).density_fit().Gradients().as_scanner()
-    ours, bare = (
-        per_step(DeltaCalculator().get_forces, frames),
-        per_step(lambda a: scanner(pyscf_molecule(a)), frames),
-    )
+    frames = trajectory("CC(=O)NCCO", 3)
+    ours, bare = (per_step(calc.get_forces, frames) for calc in (DeltaCalculator(), PyscfScanner()))
     print(f"b3lyp step, {len(frames[0])} atoms: {ours:.2f} s; PySCF's gradient scanner {bare:.2f} s")
 
 

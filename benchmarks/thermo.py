@@ -1,21 +1,21 @@
 """ΔHf(298 K) against G4 on the test molecules of ppe1694, through `formation_enthalpy`."""
 
-import argparse
 import json
 import sys
 import time
-from pathlib import Path
 
 import numpy as np
 
 from asecalc import formation_enthalpy
-from asecalc.baselines import BASELINES
 from asecalc.errors import CalculatorError
 from asecalc.learn.calibration import Z95
 from asecalc.thermo.scope import smiles_of
 from asecalc.units import KCALMOL
-from training.datasets import DEFAULT_DATA, Datasets, Record
+from training.datasets import Datasets
+from training.records import Record
 from training.stages import FINAL, within
+
+from .common import parser_for
 
 ELEMENTS = (1, 6, 7, 8, 9, 16, 17)
 BROMINE = 35
@@ -68,12 +68,10 @@ def summarise(title: str, rows: list[dict]) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--baseline", choices=BASELINES, default="b3lyp")
+    parser = parser_for(__doc__)
     parser.add_argument(
         "--from-smiles", action="store_true", help="search conformers; the default is the set's own"
     )
-    parser.add_argument("--data", type=Path, default=DEFAULT_DATA)
     arguments = parser.parse_args()
     data = Datasets(arguments.data)
     atom_energies = fitted_atom_energies(data, arguments.baseline)

@@ -4,6 +4,7 @@ from ase import Atoms
 from rdkit import Chem
 from rdkit.Chem import AllChem
 
+from asecalc import DeltaCalculator
 from asecalc.structure import Structure
 
 
@@ -16,6 +17,11 @@ def embedded(smiles, rattle=0.0):
     atoms.rattle(rattle, seed=1)
     if charge := Chem.GetFormalCharge(mol):
         atoms.info["charge"] = charge
+    return atoms
+
+
+def on_tier(baseline, atoms):
+    atoms.calc = DeltaCalculator(baseline)
     return atoms
 
 

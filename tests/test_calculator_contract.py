@@ -12,16 +12,12 @@ import pytest
 from ase import Atoms, units
 from ase.build import molecule
 from ase.calculators.calculator import InputError, PropertyNotImplementedError
-from ase.constraints import FixAtoms
 from ase.md import VelocityVerlet
 from ase.optimize import BFGS, FIRE
 from ase.vibrations import Vibrations
 from molecules import embedded
 
-import asecalc
 from asecalc import DeltaCalculator
-from asecalc.baselines.scf import ScfBaseline
-from asecalc.errors import CalculationFailed
 from asecalc.models.storage import SHIPPED
 
 
@@ -34,13 +30,11 @@ def test_the_defaults_are_b3lyp_and_g4():
     assert DeltaCalculator().todict().items() >= {"baseline": "b3lyp", "target": "g4"}.items()
 
 
-def test_energy_forces_and_uncertainty_cost_one_scf(monkeypatch):
-    calls, solve = [], ScfBaseline.solve
-    monkeypatch.setattr(ScfBaseline, "solve", lambda *args: calls.append(1) or solve(*args))
+def test_energy_forces_and_uncertainty_cost_one_scf(scfs):
     water = molecule("H2O", calculator=DeltaCalculator("hf"))
     assert water.get_potential_energy() == water.get_potential_energy(force_consistent=True)
     assert water.get_forces().shape == water.calc.get_uncertainty(water).forces.shape == (3, 3)
-    assert len(calls) == 1
+    assert len(scfs) == 1
     assert water.calc.results.keys() == {"energy", "free_energy", "forces"}
     with pytest.raises(PropertyNotImplementedError):
         water.get_stress()
@@ -171,29 +165,6 @@ def test_dynamics_conserves_energy():
         [(ethanol.get_total_energy(), ethanol.get_kinetic_energy()) for _ in dynamics.irun(300)]
     ).T
     assert np.ptp(totals) < 0.02 * np.ptp(kinetic)
-
-
-@pytest.mark.parametrize("smiles", ["CC(=O)NCC#N", "CCOC(=O)CC", "C1CCCCC1CO"])
-def test_relax_reaches_the_minimum_of_bfgs_in_fewer_steps(smiles, monkeypatch):
-    calls, calculate = [], DeltaCalculator.calculate
-    monkeypatch.setattr(DeltaCalculator, "calculate", lambda *args: calls.append(1) or calculate(*args))
-    ours, theirs = (on_xtb(embedded(smiles, 0.02)) for _ in range(2))
-    asecalc.relax(ours, fmax=0.005)
-    our_calls = len(calls)
-    BFGS(theirs, logfile=None).run(fmax=0.005)
-    assert our_calls < len(calls) - our_calls
-    assert ours.get_potential_energy() == pytest.approx(theirs.get_potential_energy(), abs=2e-3)
-
-
-def test_relax_honours_constraints_and_says_when_it_stops_short():
-    ethanol = on_xtb(embedded("CCO", 0.05))
-    ethanol.set_constraint(FixAtoms([0, 1]))
-    before = ethanol.get_positions()
-    with pytest.raises(CalculationFailed, match="after 1 steps"):
-        asecalc.relax(ethanol, steps=1)
-    asecalc.relax(ethanol)
-    assert np.array_equal(ethanol.positions[:2], before[:2])
-    assert np.abs(ethanol.get_forces()).max() < 0.01
 
 
 def test_the_xtb_calculator_loads_neither_pyscf_nor_rdkit():

@@ -5,10 +5,12 @@ import pytest
 from ase import Atoms
 from ase.constraints import FixBondLengths
 from ase.data import s22
-from molecules import embedded, with_bond_length
+from molecules import embedded, structure_of, with_bond_length
 
 import asecalc
 from asecalc import DeltaCalculator
+from asecalc.errors import InputError
+from asecalc.models.correction import Correction
 from asecalc.models.potential import Potential
 from asecalc.models.storage import shipped_model
 from asecalc.structure import Structure
@@ -65,10 +67,26 @@ def test_the_molecules_that_balance_reactions_have_g4_energies(baseline, smiles)
     assert atoms.get_potential_energy() == pytest.approx(G4_ELECTRONIC[smiles] * HARTREE, abs=0.3 * KCALMOL)
 
 
-def test_the_two_targets_have_the_same_forces_while_the_bonds_hold():
-    atoms = embedded("CC(=O)NC1CCC1", 0.03)
-    g4, wb97m = (DeltaCalculator("xtb", target).get_forces(atoms) for target in ("g4", "wb97m"))
-    assert g4 == pytest.approx(wb97m, abs=1e-10)  # tblite's last bit depends on where its arrays lie
+@pytest.mark.parametrize("baseline", BASELINES)
+def test_the_step_to_g4_has_hardly_any_force_while_the_bonds_hold(baseline):
+    potential, structure = shipped_model(baseline, Potential), structure_of("CC(=O)NC1CCC1", 0.03)
+    assert not Correction([potential.terms["fragments"]]).energy_and_gradient(structure)[1].any()
+    g4, wb97m = (potential.correction(target).energy_and_gradient(structure)[1] for target in ("g4", "wb97m"))
+    assert np.abs(g4 - wb97m).mean() < 0.01
+
+
+@pytest.mark.parametrize("baseline", BASELINES)
+def test_the_ccsdt_target_gives_coupled_cluster_isomers_and_refuses_what_it_never_saw(baseline):
+    def energy(smiles):
+        atoms = embedded(smiles)
+        atoms.calc = DeltaCalculator(baseline, "ccsdt")
+        asecalc.relax(atoms, fmax=0.03)
+        return atoms.get_potential_energy() / KCALMOL
+
+    assert energy("C1=CC1") - energy("CC#C") == pytest.approx(23.36, abs=1.0)  # GMTKN55's ISO34, number 2
+    for smiles in ("CS", "[OH-]"):
+        with pytest.raises(InputError, match="neutral molecules of H C N O only"):
+            energy(smiles)
 
 
 @pytest.fixture(scope="module")
@@ -108,11 +126,12 @@ def test_the_fragments_term_adds_no_barrier(baseline, path_name, n_barriers, req
 
 
 @pytest.mark.parametrize("baseline", BASELINES)
-def test_the_water_dimer_binds_as_at_the_target_level(baseline):
-    """PySCF gives −5.68 kcal/mol for ωB97M-D3(BJ)/def2-TZVPP, of which about 0.7 is basis-set error."""
+def test_the_water_dimer_binds_as_in_coupled_cluster(baseline):
     dimer = s22.create_s22_system("Water_dimer")
     whole, first, second = map(DeltaCalculator(baseline).get_potential_energy, (dimer, dimer[:3], dimer[3:]))
-    assert (whole - first - second) / KCALMOL == pytest.approx(-5.68, abs=0.5)
+    assert (whole - first - second) / KCALMOL == pytest.approx(
+        s22.get_interaction_energy_cc("Water_dimer") / KCALMOL, abs=0.5
+    )
 
 
 def test_separated_molecules_have_the_sum_of_their_energies():

@@ -1,5 +1,3 @@
-import json
-
 import ase.io
 import pytest
 from molecules import embedded
@@ -9,15 +7,6 @@ from rdkit.Chem import AllChem
 from asecalc.cli import main
 
 WATER = "3\nwater\nO 0.0 0.0 0.119\nH 0.0 0.763 -0.477\nH 0.0 -0.763 -0.477\n"
-
-
-@pytest.fixture
-def run(capsys):
-    def command(*arguments):
-        status = main([*map(str, arguments), "--json"])
-        return status, json.loads(capsys.readouterr().out)
-
-    return command
 
 
 @pytest.fixture
@@ -103,3 +92,36 @@ def test_sdf_records_may_be_drawings_lack_hydrogens_or_be_ions(thermo_of_file):
     *ethanols, refused = thermo_of_file("four.sdf", "".join(records))
     assert [row["dhf298_kcalmol"] for row in ethanols] == pytest.approx([-56.0] * 3, abs=0.5)
     assert "neutral" in refused["error"]
+
+
+def test_relax_writes_every_minimum_to_one_file_and_never_over_another(run, tmp_path):
+    (water := tmp_path / "water.xyz").write_text(WATER)
+    command = ("relax", water, "CC(=O)[O-]", "[CH3]", "--baseline", "xtb", "-o", tmp_path / "out.xyz")
+    status, [first, second, radical] = run(*command, "--frequencies")
+    frames = ase.io.read(tmp_path / "out.xyz", ":")
+    assert [(len(frame), frame.info["charge"]) for frame in frames] == [(3, 0), (7, -1)]
+    assert [frame.get_potential_energy() for frame in frames] == [first["energy_ev"], second["energy_ev"]]
+    assert first["frequencies_cm1"] == pytest.approx([1649, 3832, 3943], rel=0.03)
+    assert status == 1
+    assert "radical" in radical["error"]
+    assert all("exists" in row["error"] for row in run(*command)[1])
+    assert len(ase.io.read(tmp_path / "out.xyz", ":")) == 2
+
+
+def test_relax_holds_atoms_and_keeps_an_unfinished_geometry(run, tmp_path):
+    ase.io.write(start := tmp_path / "start.xyz", ethanol := embedded("CCO", 0.05))
+    command = ("relax", start, "--baseline", "xtb", "-o", tmp_path / "out.traj")
+    assert "out.unfinished.traj" in run(*command, "--steps", 1)[1][0]["error"]
+    assert len(ase.io.read(tmp_path / "out.unfinished.traj")) == 9
+    assert "there are 9" in run(*command, "--fix", "8-10")[1][0]["error"]
+    assert run(*command, "--fix", "1,3-4")[0] == 0
+    moved = abs(ase.io.read(tmp_path / "out.traj").positions - ethanol.positions).max(axis=1) > 1e-7
+    assert moved.tolist() == [False, True, False, False, *[True] * 5]
+
+
+@pytest.mark.parametrize("command", ["relax", "md"])
+def test_coordinates_in_bohr_are_caught(run, tmp_path, monkeypatch, command):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "water.xyz").write_text("3\n\nO 0 0 0.225\nH 0 1.442 -0.901\nH 0 -1.442 -0.901\n")
+    assert "bohr" in run(command, "water.xyz", "--baseline", "xtb")[1][0]["error"]
+    assert [path.name for path in tmp_path.iterdir()] == ["water.xyz"]

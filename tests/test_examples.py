@@ -9,7 +9,12 @@ EXAMPLES = Path(__file__).parent.parent / "examples"
 
 @pytest.mark.parametrize(
     ("name", "expected"),
-    [("relaxation.py", "C=O 1.20"), ("dynamics.py", "drift"), ("enthalpy_of_formation.py", "ethanol")],
+    [
+        ("relaxation.py", "C=O 1.20"),
+        ("dynamics.py", "drift"),
+        ("enthalpy_of_formation.py", "ethanol"),
+        ("neb.py", "barrier 5."),
+    ],
 )
 def test_example_runs(name, expected, tmp_path):
     assert expected in subprocess.check_output([sys.executable, EXAMPLES / name], cwd=tmp_path, text=True)

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from asecalc.models.equilibrium import EquilibriumModel
@@ -9,22 +10,26 @@ from asecalc.models.potential import Potential
 from asecalc.models.storage import SHIPPED, load_model, save_model
 
 from .datasets import DEFAULT_DATA, Datasets
+from .network import general_network, scf_network, xtb_network
 from .nuclear_motion import train_nuclear_motion
-from .potentials import RECIPES, train_geometry, train_potential
+from .potentials import RECIPES, train_potential
 
-# Each may use the ones before it.
-NAMES = ("nuclear_motion", "geometry", *RECIPES)
+NAMES = ("nuclear_motion", *RECIPES)
 
 
-def train(name: str, data: Datasets, folder: Path) -> Potential | EquilibriumModel:
-    if name == "nuclear_motion":
-        return train_nuclear_motion(data)
-    nuclear_motion = load_model(folder / "nuclear_motion.npz", EquilibriumModel).correction
-    for record in data.halogens:
-        record.set_nuclear_motion(nuclear_motion.energy(record.structure))
-    if name == "geometry":
-        return train_geometry(data)
-    return train_potential(RECIPES[name], data, load_model(folder / "geometry.npz", Potential))
+def trained(
+    names: Collection[str], data: Datasets, folder: Path
+) -> Iterator[tuple[str, Potential | EquilibriumModel]]:
+    if "nuclear_motion" in names:
+        yield "nuclear_motion", train_nuclear_motion(data)
+    if not RECIPES.keys() & names:
+        return
+    data.estimate_nuclear_motion(load_model(folder / "nuclear_motion.npz", EquilibriumModel).correction)
+    general = general_network(data)
+    for specialised, baselines in ((xtb_network, ["xtb"]), (scf_network, ["b3lyp", "hf"])):
+        if wanted := [name for name in baselines if name in names]:
+            network = specialised(general, data)
+            yield from ((name, train_potential(RECIPES[name], data, network)) for name in wanted)
 
 
 def main() -> None:
@@ -35,10 +40,8 @@ def main() -> None:
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - set(NAMES):
         parser.error(f"no model is called {', '.join(sorted(unknown))}")
-    data = Datasets(arguments.data)
     arguments.output.mkdir(parents=True, exist_ok=True)
-    for name in sorted(arguments.names or NAMES, key=NAMES.index):
-        model = train(name, data, arguments.output)
+    for name, model in trained(arguments.names or NAMES, Datasets(arguments.data), arguments.output):
         save_model(model, arguments.output / f"{name}.npz")
         print(name, json.dumps(model.card), flush=True)
 

@@ -1,113 +1,36 @@
-"""The training and test data, read into one kind of record. Energies are in eV and lengths in Å."""
+"""The training and test data sets."""
 
 from __future__ import annotations
 
 import csv
 import gzip
-import io
 import json
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import ase.io
 import numpy as np
-from ase import Atoms
 from ase.units import kB
 
-from asecalc.arrays import Array
 from asecalc.baselines import levels
-from asecalc.baselines.empirical import empirical_terms
-from asecalc.baselines.xtb import XtbBaseline
-from asecalc.errors import SCFError
+from asecalc.models.correction import Correction
 from asecalc.structure import Structure
-from asecalc.thermo import scope
 from asecalc.thermo.elements import elements_enthalpy
 from asecalc.units import BOHR, HARTREE, KCALMOL
 
-from .split import molecule_keys, split_of
+from .records import Record, far_apart, read_extxyz, record_of
 
 PROJECT = Path(__file__).resolve().parent.parent
 DEFAULT_DATA = PROJECT.parent / "shared" / "data"
-ELEMENTS = (1, 6, 7, 8, 9, 14, 15, 16, 17, 35)
 ZPE_SCALE = 0.9854  # G4's and G4(MP2)'s, for B3LYP/6-31G(2df,p) frequencies
 # The name of a level here: its key in the label files, and the empirical terms that those leave out.
 _LABELLED_LEVELS = {
     "b3lyp": ("b3lyp/def2-svp", levels.B3LYP),
     "hf": ("hf/def2-svp", levels.HF),
     "wb97m": ("wb97m/def2-tzvpp", levels.WB97M),
-    "wb97m/tzvp": ("wb97m/def2-tzvp", levels.WB97M),
+    "wb97m_tzvp": ("wb97m/def2-tzvp", levels.WB97M),
 }
-
-
-@dataclass(eq=False)
-class Record:
-    """One geometry, and what is known about it by level (`dhf298` is G4's enthalpy of formation)."""
-
-    id: str
-    structure: Structure
-    energies: dict[str, float] = field(default_factory=dict)
-    gradients: dict[str, Array] = field(default_factory=dict)
-    gaps: dict[str, float] = field(default_factory=dict)
-    smiles: str | None = None
-
-    @cached_property
-    def split(self) -> str:
-        return split_of(self.structure)
-
-    @cached_property
-    def is_reference(self) -> bool:
-        return not molecule_keys(self.structure)
-
-    @property
-    def in_thermo_scope(self) -> bool:
-        return set(self.structure.numbers) <= set(scope.ELEMENTS)
-
-    def has(self, *names: str) -> bool:
-        """Whether all these levels are known; GFN2-xTB is computed when first asked for."""
-        if not all(name in self.energies for name in names if name != "xtb"):
-            return False
-        if "xtb" in names and "xtb" not in self.energies:
-            try:
-                solution = XtbBaseline().solve(self.structure)
-            except SCFError:
-                return False
-            self.energies["xtb"], self.gradients["xtb"] = solution.energy, solution.gradient()
-            self.gaps["xtb"] = solution.gap
-        return True
-
-    def set_nuclear_motion(self, energy: float) -> None:
-        """Store H(298.15 K) − E(electronic), and with it work G4's electronic energy back from `dhf298`."""
-        self.energies["nuclear"] = energy
-        self.energies["g4"] = self.energies["dhf298"] + elements_enthalpy(self.structure.numbers) - energy
-
-    def add_level(self, name: str, level: levels.Level, energy: float, gradient: Array | None) -> None:
-        """Store an SCF result together with its level's dispersion and counterpoise terms."""
-        extra_energy, extra_gradient = empirical_terms(level, self.structure)
-        self.energies[name] = energy + extra_energy
-        if gradient is not None:
-            self.gradients[name] = gradient + extra_gradient
-
-
-def read_extxyz(
-    path: Path, wanted: Callable[[int, str], bool] = lambda index, header: True
-) -> Iterator[Atoms]:
-    """Closed-shell frames of the supported elements. `wanted` spares parsing the rest of a large file."""
-    with gzip.open(path, "rt") as lines:
-        for index, count in enumerate(lines):
-            block = [count, *(next(lines) for _ in range(int(count) + 1))]
-            if wanted(index, block[1]):
-                atoms = next(ase.io.iread(io.StringIO("".join(block)), format="extxyz"))
-                in_scope = atoms.info.get("multiplicity", 1) == 1 and abs(atoms.info.get("charge", 0)) <= 1
-                if in_scope and set(atoms.numbers) <= set(ELEMENTS):
-                    yield atoms
-
-
-def _record(name: str, atoms: Atoms) -> Record:
-    structure = Structure(atoms.numbers, atoms.positions, int(atoms.info.get("charge", 0)))
-    return Record(name, structure, smiles=atoms.info.get("smiles"))
 
 
 def _json_lines(path: Path) -> Iterator[dict[str, Any]]:
@@ -124,7 +47,7 @@ class Datasets:
     @cached_property
     def _labels(self) -> dict[str, dict[str, Any]]:
         merged = {row["id"]: row for row in _json_lines(self.root / "labels/queue.jsonl.gz")}
-        for path in [self.root / "labels/labels.jsonl.gz", *sorted((PROJECT / "data").glob("*.jsonl.gz"))]:
+        for path in [self.root / "labels/labels.jsonl.gz", PROJECT / "data/labels.jsonl.gz"]:
             for row in _json_lines(path):
                 earlier = merged.get(row["id"], {})
                 by_level = {key: earlier.get(key, {}) | row.get(key, {}) for key in ("E", "G", "gap")}
@@ -163,9 +86,88 @@ class Datasets:
         """Distorted, exotic frames with ωB97M energies and gradients."""
         records = []
         for atoms in read_extxyz(self.root / "forces/aimnet2_sample/aimnet2_sample.extxyz.gz"):
-            record = self._with_labels(_record(atoms.info["id"], atoms))
+            record = self._with_labels(record_of(atoms.info["id"], atoms))
             record.add_level("wb97m", levels.WB97M, atoms.info["ref_energy"], -atoms.arrays["ref_forces"])
             records.append(record)
+        return records
+
+    def _public(self, name: str, **prefixes: str) -> list[Record]:
+        """A set in `forces/`. Each keyword is a level, with the prefix of its keys in the file."""
+        records = []
+        for index, atoms in enumerate(read_extxyz(self.root / f"forces/{name}/{name}.extxyz.gz")):
+            record = record_of(f"{name.removesuffix('_sample')}-{index}", atoms)
+            record.series = atoms.info.get("mol_id")
+            for level, prefix in prefixes.items():
+                if f"{prefix}_energy" in atoms.info:
+                    record.energies[level] = float(atoms.info[f"{prefix}_energy"])
+                if f"{prefix}_forces" in atoms.arrays:
+                    record.gradients[level] = -atoms.arrays[f"{prefix}_forces"]
+            records.append(self._with_labels(record))
+        return records
+
+    @cached_property
+    def other_levels(self) -> list[Record]:
+        """Distorted and reacting frames, with energies and gradients of other functionals."""
+        return [
+            *self._public("ani1x_tz_sample", wb97x="ref", wb97x_dz="orig"),
+            *self._public("ani1x_multilevel", wb97x="ref", wb97x_dz="dz", ccsdt="ccsdt_cbs"),
+            *self._public("transition1x_sample", wb97x_dz="ref"),
+            *self._public("qm7x_sample", pbe0="ref"),
+            *self._public("omol25_sample", wb97m_v="ref"),
+        ]
+
+    @cached_property
+    def separated(self) -> list[Record]:
+        """Each ion beside a distant neutral molecule, to teach that the charge stays with the ion."""
+        frames = [
+            r for r in self.thermal_frames + self.aimnet2 if r.split == "train" and r.has("wb97m", "xtb")
+        ]
+        ions, neutrals = (
+            [r for r in frames if r.structure.charge],
+            [r for r in frames if not r.structure.charge],
+        )
+        return [far_apart(ion, other) for ion, other in zip(ions * 3, neutrals, strict=False)]
+
+    @cached_property
+    def dimers(self) -> list[Record]:
+        """Each dimer in contact, with its interaction energies, and then pulled far apart, with zeros."""
+        records = []
+        for row in _json_lines(PROJECT / "data/interactions.jsonl.gz"):
+            bound = Structure(np.array(row["Z"]), np.array(row["R"]))
+            apart = bound.moved_to(
+                bound.positions + 1000.0 * (np.arange(len(bound)) >= row["n_first"])[:, None]
+            )
+            energies = {name: energy * HARTREE for name, energy in row["interaction"].items()}
+            records.append(Record(row["id"], bound, energies, series=row["id"]))
+            records.append(Record(row["id"], apart, dict.fromkeys(energies, 0.0), series=row["id"]))
+        return records
+
+    @cached_property
+    def ani1ccx(self) -> list[Record]:
+        """Distorted frames of H C N O with CCSD(T)*/CBS energies."""
+        return self._public("ani1ccx_sample", ccsdt="ref")
+
+    @cached_property
+    def conformers(self) -> list[Record]:
+        """Drug-like molecules of up to 60 atoms, with DLPNO-CCSD(T)/cc-pVTZ and ωB97X-D energies."""
+        records = self._public("conformers_dlpno", dlpno="ref", wb97x_d="wb97xd")
+        return [record for record in records if len(record.structure) <= 60]
+
+    @cached_property
+    def gmtkn55(self) -> dict[str, Record]:
+        """For testing only; by name."""
+        frames = read_extxyz(self.root / "thermo/gmtkn55/structures.extxyz.gz")
+        return {a.info["name"]: self._with_labels(record_of(f"gmtkn55-{a.info['name']}", a)) for a in frames}
+
+    @cached_property
+    def torsions(self) -> list[Record]:
+        """For testing only: scans with CCSD(T)/CBS energies."""
+        records = []
+        for row, atoms in enumerate(
+            read_extxyz(self.root / "forces/torsions_behara/torsions_behara.extxyz.gz")
+        ):
+            records.append(self._with_labels(record_of(f"behara-{row}", atoms)))
+            records[-1].series, records[-1].energies["ccsdt"] = atoms.info["mol_id"], atoms.info["ref_energy"]
         return records
 
     @cached_property
@@ -175,12 +177,13 @@ class Datasets:
         for atoms in read_extxyz(
             self.root / "thermo/ppe1694/ppe1694.extxyz.gz", lambda _, h: "dhf298_g4_" in h
         ):
-            info, record = atoms.info, self._with_labels(_record(f"ppe-{atoms.info['ppe_index']}", atoms))
+            info, record = atoms.info, self._with_labels(record_of(f"ppe-{atoms.info['ppe_index']}", atoms))
             record.energies["dhf298"] = info["dhf298_g4_kcalmol"] * KCALMOL
             thermal = info["h298_g4mp2_orca_hartree"] - info["u0_g4mp2_orca_hartree"]
             # Despite its name this ZPE has been scaled: only then do the totals match pyCBH's G4 energies.
             nuclear_motion = (thermal + info["zpe_b3lyp_unscaled_hartree"]) * HARTREE
             record.set_nuclear_motion(nuclear_motion)
+            record.gradients["b3lyp_2df"] = np.zeros_like(atoms.positions)
             records.append(record)
         return records
 
@@ -198,18 +201,30 @@ class Datasets:
 
     @cached_property
     def qm9(self) -> list[Record]:
-        """Minima with G4(MP2): all the smallest, then one in 30, outside the published hold-out."""
+        """Minima with G4(MP2): all the smallest, then one in five, outside the published hold-out."""
         records = []
         for atoms in read_extxyz(
             self.root / "thermo/qm9_g4mp2/qm9_g4mp2.extxyz.gz",
-            lambda index, header: "holdout=F" in header and (index < 900 or index % 30 == 0),
+            lambda index, header: "holdout=F" in header and (index < 900 or index % 5 == 0),
         ):
-            info, record = atoms.info, self._with_labels(_record(f"qm9-{atoms.info['qm9_index']}", atoms))
+            info, record = atoms.info, self._with_labels(record_of(f"qm9-{atoms.info['qm9_index']}", atoms))
             u0, thermal = info["u0_g4mp2_hartree"], info["h298_b3lyp_hartree"] - info["u0_b3lyp_hartree"]
             record.energies["g4mp2"] = (u0 - ZPE_SCALE * info["zpe_b3lyp_hartree"]) * HARTREE
+            record.energies["b3lyp_2df"] = info["energy_b3lyp_hartree"] * HARTREE
+            record.gradients["b3lyp_2df"] = np.zeros_like(atoms.positions)
             record.energies["nuclear"] = (u0 + thermal) * HARTREE - record.energies["g4mp2"]
             records.append(record)
         return records
+
+    @cached_property
+    def qm9_sample(self) -> list[Record]:
+        """As many as a closed-form fit needs: the smallest, then one in 30."""
+        return [r for r in self.qm9 if r.has("b3lyp") or len(r.structure) < 11 or int(r.id[4:]) % 6 == 0]
+
+    def estimate_nuclear_motion(self, model: Correction) -> None:
+        """The halogens' set has no zero-point energies, and needs them for G4's electronic energy."""
+        for record in self.halogens:
+            record.set_nuclear_motion(model.energy(record.structure))
 
     @cached_property
     def halogens(self) -> list[Record]:
@@ -219,6 +234,6 @@ class Datasets:
             self.root / "thermo/rmg_g4/halogens_g4.extxyz.gz",
             lambda _, header: "multiplicity=1" in header and "smiles_matches_geometry=T" in header,
         ):
-            records.append(_record(f"rmg-{atoms.info['smiles']}", atoms))
+            records.append(record_of(f"rmg-{atoms.info['smiles']}", atoms))
             records[-1].energies["dhf298"] = atoms.info["dhf298_g4_kcalmol"] * KCALMOL
         return [self._with_labels(r) for i, r in enumerate(records) if len(r.structure) <= 6 or i % 5 == 0]

@@ -1,4 +1,4 @@
-"""The descriptor and the pair bases of the shipped models. All sizes were chosen on the validation split."""
+"""The descriptors and bases of the shipped models. Sizes were chosen on the validation split."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from asecalc.descriptors.environments import EnvironmentDescriptor
 from asecalc.descriptors.radial import RadialBasis
 from asecalc.models.pair_term import PairTerm
 
-from .datasets import ELEMENTS
+from .records import ELEMENTS
 
 # What a neighbour is like. Elements with little data borrow from their relatives.
 _KINDS = np.array(
@@ -27,6 +27,9 @@ _KINDS = np.array(
 # A large part common to all elements, since where the neighbours are matters more than what they are.
 _COMMON = 1.2 * np.outer([0.6] + [1.0] * 9, [0.6] + [1.0] * 5)
 
+LIKENESS = _KINDS + _COMMON / 3
+NETWORK_RADIAL = RadialBasis(n=14, first=0.65, last=3.6, cutoff=5.5, decay=2.0, width=0.8)
+
 DESCRIPTOR = EnvironmentDescriptor(
     np.array(ELEMENTS),
     _KINDS + _COMMON,
@@ -34,7 +37,6 @@ DESCRIPTOR = EnvironmentDescriptor(
     angular=RadialBasis(n=4, first=0.8, last=2.0, cutoff=4.0, decay=2.0, width=0.8),
     max_degree=3,
 )
-PAIRS = PairTerm(np.array(ELEMENTS), RadialBasis(n=20, first=0.6, last=3.6, cutoff=5.5, decay=2.0))
 COARSE_PAIRS = PairTerm(np.array(ELEMENTS), RadialBasis(n=10, first=0.6, last=3.2, cutoff=5.0, decay=2.0))
 # Two good levels of theory differ mostly in their bond lengths.
 BOND_PAIRS = PairTerm(np.array(ELEMENTS), RadialBasis(n=6, first=0.7, last=1.6, cutoff=3.0, decay=2.0))

@@ -9,8 +9,9 @@ from asecalc.models.equilibrium import EquilibriumModel
 from asecalc.workflows.fit import Observation
 from asecalc.workflows.kernel_basis import KernelSettings, kernel_term
 
-from .datasets import Datasets, Record
+from .datasets import Datasets
 from .features import COARSE_PAIRS, DESCRIPTOR
+from .records import Record
 from .stages import FINAL, FIRST, VALIDATION, census, energy_evidence, energy_summary, robust_fit, within
 
 PRIORS = {"elements": 10.0, "cbh": 0.005, "pairs": 0.02, "environments": 0.03}
@@ -18,7 +19,7 @@ NOISE = 0.002
 
 
 def train_nuclear_motion(data: Datasets) -> EquilibriumModel:
-    minima = data.ppe + data.qm9
+    minima = data.ppe + data.qm9_sample
     truths = [(r.structure, r.energies["nuclear"]) for r in within(VALIDATION, data.ppe) if r.in_thermo_scope]
     components, errors = energy_evidence(_fit(within(FIRST, minima)), truths)
     card = {"training": census(within(FINAL, minima)), "validation": energy_summary(errors)}

@@ -1,90 +1,133 @@
-"""The recipes for each baseline's potential, and for the cheap surface whose minima are G4's geometries."""
+"""The recipe for each baseline's potential: fit, calibrate on the validation molecules, and fit again."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from asecalc.arrays import Array
 from asecalc.learn.calibration import calibrate_variance
-from asecalc.models.correction import Correction, FittedTerm
+from asecalc.learn.linear import Posterior
+from asecalc.models.correction import Correction, FittedTerm, Term
+from asecalc.models.count_term import CountTerm
 from asecalc.models.equilibrium import EquilibriumModel
+from asecalc.models.network_term import NetworkTerm
 from asecalc.models.potential import Potential
 from asecalc.structure import Structure
+from asecalc.workflows.fit import Observation
 
-from .datasets import ELEMENTS, Datasets, Record
-from .joint_fit import G4, G4_AT_MINIMA, G4_GEOMETRY, MINIMA_ONLY, SURFACE, JointFit, Recipe
-from .stages import FINAL, FIRST, VALIDATION, census, energy_evidence, energy_summary, within
+from .datasets import Datasets
+from .joint_fit import MINIMA_ONLY, JointFit, Recipe
+from .network import LEVELS, Trained
+from .records import ELEMENTS, Record
+from .stages import (
+    FINAL,
+    FIRST,
+    VALIDATION,
+    census,
+    energy_evidence,
+    energy_summary,
+    robust_fit,
+    rough_constants,
+    within,
+)
 
 RECIPES = {
     "b3lyp": Recipe("b3lyp", roughness=1.0, small_gap=4.0),
     "hf": Recipe("hf", roughness=1.5, small_gap=10.0),
-    "xtb": Recipe("xtb", roughness=2.7, small_gap=2.1),
+    "xtb": Recipe("xtb", roughness=2.0, small_gap=2.1),
 }
-GEOMETRY = Recipe("xtb", roughness=2.7, small_gap=2.1, fits_geometry=True)
+TARGETS = {
+    "g4": ["elements", "g4 surface", "g4 elements", "fragments"],
+    "wb97m": ["elements", "surface"],
+    "ccsdt": ["ccsdt elements", "ccsdt surface"],
+    "g4-geometry": ["elements", "geometry surface"],
+}
+_AT_MINIMA = [*TARGETS["g4"], "minimum cbh", "minimum environments"]
 
 
-def train_geometry(data: Datasets) -> Potential:
-    """GFN2-xTB corrected so that its minima are those of B3LYP/6-31G(2df,p), at which G4 is defined."""
-    minima = [record for record in within(VALIDATION, data.ppe, "xtb") if record.in_thermo_scope]
-    first = JointFit(GEOMETRY, data, FIRST).solve()
-    energy = energy_evidence(_sum(first, G4), _truths(minima, "g4", "xtb"))
-    forces = _force_evidence(_sum(first, G4_GEOMETRY), [(r.structure, -r.gradients["xtb"]) for r in minima])
-    final = JointFit(GEOMETRY, data, FINAL)
-    fitted = final.solve()
-    return Potential(
-        "xtb",
-        list(ELEMENTS),
-        [0],
-        {name: fitted[name] for name in G4_GEOMETRY},
-        {"g4-geometry": list(G4_GEOMETRY)},
-        GEOMETRY.small_gap,
-        calibrate_variance(*energy),
-        calibrate_variance(*forces),
-        card={
-            "training": census(final.frames + final.minima),
-            "validation": {"forces": _force_summary(forces[1])},
-        },
-    )
-
-
-def train_potential(recipe: Recipe, data: Datasets, geometry: Potential) -> Potential:
+def train_potential(recipe: Recipe, data: Datasets, trained: Trained) -> Potential:
     baseline = recipe.baseline
-    frames = within(VALIDATION, data.thermal_frames + data.aimnet2, "wb97m", baseline)
-    minima = [record for record in within(VALIDATION, data.ppe, baseline) if record.in_thermo_scope]
-    first = JointFit(recipe, data, FIRST)
-    anywhere = first.solve(without=MINIMA_ONLY)
-    surface = energy_evidence(_sum(anywhere, SURFACE), _truths(frames, "wb97m", baseline))
-    g4 = energy_evidence(_sum(anywhere, G4), _truths(minima, "g4", baseline))
-    at_minima = energy_evidence(_sum(first.solve(), G4_AT_MINIMA), _truths(minima, "g4", baseline))
-    forces = _force_evidence(
-        _sum(anywhere, SURFACE), [(r.structure, r.gradients["wb97m"] - r.gradients[baseline]) for r in frames]
+    familiar = within(
+        FIRST, data.thermal_frames + data.aimnet2 + data.other_levels[::2] + data.ppe + data.halogens
     )
-    del first
+    # The reference molecules are rare among the frames, but very well known.
+    familiar += [record for record in familiar if record.is_reference] * 20
+    network = NetworkTerm.around(trained.network, [record.structure for record in familiar])
 
-    final = JointFit(recipe, data, FINAL)
-    fitted, training = final.solve(without=MINIMA_ONLY), census(final.frames + final.minima)
+    ccsdt = [record for record in data.ani1ccx[:: 8 if baseline == "xtb" else 1] if record.has(baseline)]
+
+    def fitted(splits: Sequence[str]) -> tuple[dict[str, FittedTerm], Correction, dict[str, int]]:
+        fit = JointFit(recipe, data, splits, network, trained.heads)
+        anywhere, everything = (_merged(fit.solve(names), trained.heads) for names in (MINIMA_ONLY, ()))
+        anywhere |= _coupled_cluster(recipe, within(splits, ccsdt), network, trained.heads)
+        return anywhere, _sum(everything, _AT_MINIMA), census(fit.frames + fit.minima)
+
+    frames = within(VALIDATION, data.thermal_frames + data.aimnet2, "wb97m", baseline)
+    frames = [r for r in frames if r.gaps[baseline] > recipe.small_gap]  # the others get a term of their own
+    minima = [record for record in within(VALIDATION, data.ppe, baseline) if record.in_thermo_scope]
+    terms, at_minima, _ = fitted(FIRST)
+    surface = energy_evidence(_sum(terms, TARGETS["wb97m"]), _truths(frames, "wb97m", baseline))
+    g4 = energy_evidence(_sum(terms, TARGETS["g4"]), _truths(minima, "g4", baseline))
+    distorted = energy_evidence(
+        _sum(terms, TARGETS["ccsdt"]), _truths(within(VALIDATION, ccsdt), "ccsdt", baseline)
+    )
+    equilibrium = energy_evidence(at_minima, _truths(minima, "g4", baseline))
+    gradients = [(r.structure, r.gradients["wb97m"] - r.gradients[baseline]) for r in frames]
+    forces = _force_evidence(_sum(terms, TARGETS["wb97m"]), gradients)
     validation = {
         "wb97m": energy_summary(surface[1]),
         "g4": energy_summary(g4[1]),
+        "ccsdt": energy_summary(distorted[1]),
         "forces": _force_summary(forces[1]),
     }
+
+    both = np.vstack([surface[0], g4[0]]), np.r_[surface[1], g4[1]]
+    evidence = {"g4": both, "wb97m": surface, "ccsdt": distorted, "g4-geometry": surface}
+
+    terms, at_minima, training = fitted(FINAL)
+    card = {"training": training, "validation": energy_summary(equilibrium[1])}
     return Potential(
         baseline,
         list(ELEMENTS),
         [-1, 0, 1],
-        # How B3LYP's bond lengths differ from ωB97M's does not depend on the baseline.
-        {name: fitted[name] for name in G4} | {"bond lengths": geometry.terms["bond lengths"]},
-        {"g4": list(G4), "wb97m": list(SURFACE), "g4-geometry": list(G4_GEOMETRY)},
+        {name: terms[name] for names in TARGETS.values() for name in names},
+        TARGETS,
         recipe.small_gap,
-        calibrate_variance(np.vstack([surface[0], g4[0]]), np.r_[surface[1], g4[1]]),
+        {target: calibrate_variance(*found) for target, found in evidence.items()},
         calibrate_variance(*forces),
-        EquilibriumModel(
-            _sum(final.solve(), G4_AT_MINIMA),
-            calibrate_variance(*at_minima),
-            {"training": training, "validation": energy_summary(at_minima[1])},
-        ),
+        EquilibriumModel(at_minima, calibrate_variance(*equilibrium), card),
+        {"ccsdt": [1, 6, 7, 8]},
         {"training": training, "validation": validation},
     )
+
+
+def _coupled_cluster(
+    recipe: Recipe, records: Sequence[Record], network: NetworkTerm, heads: Mapping[str, Array]
+) -> dict[str, FittedTerm]:
+    """A fit of its own: G4 differs from CCSD(T)/CBS by 0.4 kcal/mol for each C–C bond that is separated."""
+    elements = CountTerm.covering("composition", [record.structure for record in records])
+    terms: dict[str, Term] = {"ccsdt elements": elements, "ccsdt surface": network}
+    truths = _truths(records, "ccsdt", recipe.baseline)
+    means = {
+        "ccsdt elements": rough_constants(elements, truths),
+        "ccsdt surface": np.sum([heads[name] for name in (recipe.baseline, *LEVELS["ccsdt"])], axis=0),
+    }
+    priors = {"ccsdt elements": 10.0, "ccsdt surface": 2e-4 * recipe.roughness}
+    observations = [Observation(s, tuple(terms), truth, 0.015 * recipe.roughness) for s, truth in truths]
+    return robust_fit(terms, observations, priors, means).solve(priors)
+
+
+def _merged(fitted: dict[str, FittedTerm], heads: Mapping[str, Array]) -> dict[str, FittedTerm]:
+    """With the network's weights added up for each target, so that a target runs the network once."""
+    surface = fitted["surface"]
+    parts = [fitted[name].weights for name in ("surface", "smooth", "minimum network") if name in fitted]
+    g4 = Posterior(np.sum([p.mean for p in parts], axis=0), np.sum([p.deviations for p in parts], axis=0))
+    geometry = replace(surface.weights, mean=surface.weights.mean + heads["b3lyp_2df"])
+    return fitted | {
+        "g4 surface": replace(surface, weights=g4),
+        "geometry surface": replace(surface, weights=geometry),
+    }
 
 
 def _sum(fitted: Mapping[str, FittedTerm], names: Sequence[str]) -> Correction:

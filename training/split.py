@@ -27,8 +27,12 @@ def molecule_keys(structure: Structure) -> list[str]:
 
 
 def split_of(structure: Structure) -> str:
+    return split_of_keys(molecule_keys(structure))
+
+
+def split_of_keys(keys: list[str]) -> str:
     """`test`, `validation` or `train`. A cluster goes with the most withheld of its molecules."""
-    percentile = min((int(key, 16) % 100 for key in molecule_keys(structure)), default=100)
+    percentile = min((int(key, 16) % 100 for key in keys), default=100)
     if percentile < TEST_PERCENT:
         return "test"
     return "validation" if percentile < TEST_PERCENT + VALIDATION_PERCENT else "train"

@@ -12,7 +12,7 @@ from asecalc.structure import Structure
 from asecalc.units import KCALMOL
 from asecalc.workflows.fit import Fit, Observation
 
-from .datasets import Record
+from .records import Record
 
 FIRST = ("train",)
 VALIDATION = ("validation",)
@@ -27,14 +27,22 @@ def robust_fit(
     terms: Mapping[str, Term],
     observations: Sequence[Observation],
     priors: Mapping[str, float],
+    means: Mapping[str, Array] | None = None,
     refits: int = 2,
 ) -> Fit:
     """Least squares, then `refits` rounds in which outliers lose weight."""
-    fit = Fit(terms, observations)
+    fit = Fit(terms, observations, means)
     for _ in range(refits):
         fitted = fit.solve(priors)
-        fit = Fit(terms, [seen.reweighted(fitted) for seen in observations])
+        fit = Fit(terms, [seen.reweighted(fitted) for seen in observations], means)
     return fit
+
+
+def rough_constants(elements: Term, truths: Sequence[tuple[Structure, float]]) -> Array:
+    """Total energies are a million times their errors, so most of them must come off before a fit."""
+    return np.linalg.lstsq([elements.features(s) for s, _ in truths], [truth for _, truth in truths])[
+        0
+    ].astype(float)
 
 
 def energy_evidence(correction: Correction, truths: Iterable[tuple[Structure, float]]) -> tuple[Array, Array]:
@@ -47,8 +55,8 @@ def energy_summary(errors: Array) -> dict[str, Any]:
     misses = np.abs(errors) / KCALMOL
     return {
         "n": len(errors),
-        "mae_kcalmol": round(misses.mean(), 3),
-        "median_kcalmol": round(np.median(misses), 3),
+        "mae_kcalmol": round(float(misses.mean()), 3),
+        "median_kcalmol": round(float(np.median(misses)), 3),
     }
 
 

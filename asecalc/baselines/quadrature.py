@@ -18,7 +18,8 @@ _POINTS = 8 * dft.gen_grid.BLKSIZE  # a block's basis values then stay in the pr
 _NEGLIGIBLE = 1e-8  # of a basis function
 _SECOND_DERIVATIVES = ((4, 5, 6), (5, 7, 8), (6, 8, 9))  # where PySCF keeps xx, xy, xz; yx, ...
 
-Job, Result = TypeVar("Job"), TypeVar("Result")
+Job = TypeVar("Job")
+Result = TypeVar("Result")
 
 
 class _Block(NamedTuple):
@@ -124,7 +125,7 @@ class TwoGridQuadrature(dft.numint.NumInt):  # type: ignore[misc]
         return _Block(functions, values[:, functions] if len(functions) < self._mol.nao else values)
 
     def _local_terms(self, block: _Block, density: Array) -> tuple[Array, Array, Array]:
-        """The density matrix times the values, the energy density, and its derivatives by ρ and ∇ρ."""
+        """The density matrix times the values, the energy density, and the functional's derivatives."""
         contracted = density[np.ix_(block.functions, block.functions)] @ block.values[0]
         rho = np.einsum("kng,ng->kg", block.values[:4], contracted)
         rho[1:] *= 2

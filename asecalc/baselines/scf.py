@@ -35,7 +35,9 @@ class ScfBaseline:
         atoms = list(zip(structure.numbers.tolist(), (structure.positions / BOHR).tolist(), strict=True))
         mol = gto.M(atom=atoms, unit="Bohr", basis=self._level.basis, charge=structure.charge, verbose=0)
         previous, self._previous = self._previous, None
-        field = run_scf(mol, self._level, previous[1] if previous and structure.is_near(previous[0]) else None)
+        field = run_scf(
+            mol, self._level, previous[1] if previous and structure.is_near(previous[0]) else None
+        )
         self._previous = structure, field.mo_coeff[:, field.mo_occ > 0]
         extra_energy, extra_gradient = empirical_terms(self._level, structure)
         return Solution(

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+import numpy as np
 from tblite.exceptions import TBLiteRuntimeError
 from tblite.interface import Calculator, Result
 
@@ -11,7 +12,10 @@ from ..units import BOHR, HARTREE
 from .protocol import Solution, frontier_gap
 
 MAX_ATOMS = 2000
-_ACCURACY = 0.2  # tblite's default of 1 leaves a few tenths of a meV/Å in the forces
+# tblite's `accuracy`, whose default is 1. The loose value leaves a few tenths of a meV/Å in the forces. That
+# is nothing beside the change over a step of dynamics, but would swamp a finite difference.
+_TIGHT, _LOOSE = 0.1, 3.0
+_SHORT_STEP = 0.003  # Å, of the median atom
 _ANNEALING_HARTREE = 0.02  # about 6,000 K
 
 
@@ -25,7 +29,11 @@ class XtbBaseline:
         previous, self._previous = self._previous, None
         result = None
         if previous and structure.is_near(previous[0]):
-            _, engine, start = previous
+            before, engine, start = previous
+            squares = np.sort(np.square(structure.positions - before.positions).sum(axis=1))
+            engine.set(
+                "accuracy", min(max(squares[(len(squares) - 1) // 2] / _SHORT_STEP**2, _TIGHT), _LOOSE)
+            )
             engine.update(structure.positions / BOHR)
             with suppress(TBLiteRuntimeError):
                 result = engine.singlepoint(start)
@@ -40,7 +48,7 @@ class XtbBaseline:
 def _from_scratch(structure: Structure) -> tuple[Calculator, Result]:
     engine = Calculator("GFN2-xTB", structure.numbers, structure.positions / BOHR, structure.charge, uhf=0)
     engine.set("verbosity", 0)
-    engine.set("accuracy", _ACCURACY)
+    engine.set("accuracy", _TIGHT)
     with suppress(TBLiteRuntimeError):
         return engine, engine.singlepoint()
     # Charge sloshes between fragments when the gap closes; starting hot and cooling down settles it.

@@ -4,7 +4,7 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from . import fragments, thermo
+from . import fragments, md, relax, thermo
 from .output import print_rows
 
 
@@ -14,7 +14,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         prog="asecalc", description="G4-quality energies at the price of cheap DFT."
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in (thermo, fragments):
+    for command in (thermo, relax, md, fragments):
         subparser = command.add_parser(commands)
         subparser.add_argument("--json", action="store_true", help="print a JSON list, one object a molecule")
         subparser.set_defaults(command=command)

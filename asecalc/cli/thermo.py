@@ -2,13 +2,13 @@
 
 import argparse
 from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
-from .output import Column, Row, progress
+from .jobs import INPUT, Report, rows_for
+from .output import Column, Row
 
 COLUMNS = (
-    Column("input", lambda row: row["input"] + (f" #{row['frame']}" if "frame" in row else "")),
+    INPUT,
     Column("SMILES", lambda row: row["smiles"]),
     Column("ΔHf(298 K) kcal/mol", lambda row: f"{row['dhf298_kcalmol']:.2f}", numeric=True),
     Column("± 1σ", lambda row: f"{row['uncertainty_kcalmol']:.2f}", numeric=True),
@@ -38,36 +38,17 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
 
 
 def run(arguments: argparse.Namespace) -> Iterator[Row]:
-    from ..errors import CalculatorError, InputError
     from ..workflows.formation import formation_enthalpy
-    from ..workflows.inputs import read_molecules
 
-    jobs = []
-    for argument in arguments.inputs:
-        molecules = read_molecules(argument)
-        for frame, molecule in enumerate(molecules, start=1):
-            jobs.append(({"input": argument} | ({"frame": frame} if len(molecules) > 1 else {}), molecule))
+    def work(molecule: Any, report: Report) -> Row:
+        result = formation_enthalpy(molecule, arguments.baseline, report)
+        return {
+            "smiles": result.smiles,
+            "dhf298_kcalmol": round(result.dhf298_kcalmol, 3),
+            "uncertainty_kcalmol": round(result.uncertainty_kcalmol, 3),
+            "baseline": result.baseline,
+            "target": arguments.target,
+            "unseen_fragments": result.unseen_fragments,
+        }
 
-    with progress(len(jobs)) as show:
-
-        def report(done: int, stage: str) -> None:
-            show(done, f"{jobs[done][0]['input']}: {stage}")
-
-        for done, (origin, molecule) in enumerate(jobs):
-            try:
-                if isinstance(molecule, InputError):
-                    raise molecule
-                result = formation_enthalpy(molecule, arguments.baseline, partial(report, done))
-            except CalculatorError as error:
-                yield origin | {"error": str(error)}
-            except Exception as error:  # a fault in one molecule must not lose the others' hours
-                yield origin | {"error": f"unexpected {type(error).__name__}: {error}"}
-            else:
-                yield origin | {
-                    "smiles": result.smiles,
-                    "dhf298_kcalmol": round(result.dhf298_kcalmol, 3),
-                    "uncertainty_kcalmol": round(result.uncertainty_kcalmol, 3),
-                    "baseline": result.baseline,
-                    "target": arguments.target,
-                    "unseen_fragments": result.unseen_fragments,
-                }
+    return rows_for(arguments.inputs, work)

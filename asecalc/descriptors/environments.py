@@ -6,21 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from ase.data import covalent_radii
 
 from ..arrays import Array, IntArray
 from .angular import legendre_weights, monomial_gradients, monomials
 from .neighbours import Neighbours
-from .radial import RadialBasis
-
-
-def pair_sizes(numbers: IntArray, neighbours: Neighbours) -> Array:
-    """A length for each pair, in Å: 1.52 for two carbons, growing more slowly than the covalent radii.
-
-    Bond lengths follow the radii, while contacts between atoms that are not bonded vary much less.
-    """
-    radii = covalent_radii[numbers]
-    return 0.6 * (radii[neighbours.centres, None] + radii[neighbours.indices]) + 0.608
+from .radial import RadialBasis, pair_sizes
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +59,7 @@ class Environments:
         self._descriptor, self.neighbours = descriptor, neighbours
         n_centres, n_slots = neighbours.indices.shape
         self._species = np.searchsorted(descriptor.elements, numbers)[neighbours.indices]
-        sizes = pair_sizes(numbers, neighbours)
+        sizes = pair_sizes(numbers[neighbours.centres, None], numbers[neighbours.indices])
 
         radial, self._radial_slopes = descriptor.radial(neighbours.distances, sizes)
         densities = np.eye(len(descriptor.elements))[self._species].mT @ radial

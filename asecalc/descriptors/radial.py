@@ -3,8 +3,17 @@
 from dataclasses import dataclass
 
 import numpy as np
+from ase.data import covalent_radii
 
-from ..arrays import Array
+from ..arrays import Array, IntArray
+
+
+def pair_sizes(first: IntArray, second: IntArray) -> Array:
+    """A length for pairs of elements, in Å: 1.52 for two carbons, growing more slowly than their radii.
+
+    Bond lengths follow the radii, while contacts between atoms that are not bonded vary much less.
+    """
+    return 0.6 * (covalent_radii[first] + covalent_radii[second]) + 0.608
 
 
 @dataclass(frozen=True)

@@ -19,8 +19,8 @@ def calibrate_variance(components: Array, errors: Array) -> Array:
 
     def cost(log_weights: Array) -> float:
         std = np.sqrt(components @ (np.exp(log_weights) / sizes))
-        # A weak pull towards equal shares keeps a component that a small sample happens not to need.
-        return float(np.sum(np.abs(errors) / std + np.log(std)) + 0.3 * np.var(log_weights) * len(sizes))
+        # A weak pull towards equal shares keeps a component that only stranger cases than these will need.
+        return float(np.mean(np.abs(errors) / std + np.log(std)) + 1e-3 * np.var(log_weights) * len(sizes))
 
     weights = np.exp(minimize(cost, start, method="Nelder-Mead").x) / sizes
     return weights * (np.quantile(np.abs(errors) / np.sqrt(components @ weights), 0.95) / Z95) ** 2

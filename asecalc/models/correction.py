@@ -12,6 +12,7 @@ from ..learn.linear import Posterior
 from ..structure import Structure
 from .count_term import CountTerm
 from .kernel_term import KernelTerm
+from .network_term import NetworkTerm
 
 
 class Term(Protocol):
@@ -53,16 +54,17 @@ class Correction:
         )
 
     def variance_components(self, structure: Structure) -> tuple[Array, Array]:
-        """Three signs of uncertainty, for the energy (3,) and for the forces (atoms, 3, 3).
+        """Signs of uncertainty, for the energy (3,) and for the forces (atoms, 3, 4).
 
-        They are the variance over the posterior draws, the novelty of the environments, and a constant for
-        each atom. `calibrate_variance` finds their weights.
+        They are the variance over the posterior draws, the novelty of the environments, a constant for each
+        atom, and for forces a blend of the first two. `calibrate_variance` finds their weights.
         """
         parts = [fitted.term.evaluate(structure, fitted.weights.deviations) for fitted in self.terms]
         energies, gradients = (np.sum(column, axis=0) for column in zip(*parts, strict=True))
-        kernels = [fitted.term for fitted in self.terms if isinstance(fitted.term, KernelTerm)]
-        novelty = kernels[0].novelty(structure) if kernels else np.zeros(len(structure))
-        for_forces = np.broadcast_arrays(np.mean(gradients**2, axis=-1), novelty[:, None], 1.0)
+        local = [fitted.term for fitted in self.terms if isinstance(fitted.term, NetworkTerm | KernelTerm)]
+        novelty = local[0].novelty(structure) if local else np.zeros(len(structure))
+        spread = np.mean(gradients**2, axis=-1)
+        for_forces = np.broadcast_arrays(spread, novelty[:, None], 1.0, spread * np.sqrt(novelty)[:, None])
         return np.array([np.mean(energies**2), novelty.sum(), len(structure)]), np.stack(for_forces, axis=-1)
 
     def unseen(self, structure: Structure) -> dict[str, float]:

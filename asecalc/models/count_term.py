@@ -79,14 +79,15 @@ class CountTerm:
         return self.evaluate(structure, np.eye(len(self)))[1]
 
     def evaluate(self, structure: Structure, weights: Array) -> tuple[Array, Array]:
-        gradients = np.zeros((len(structure), 3, len(weights)))
+        energies, gradients = np.zeros(len(weights)), np.zeros((len(structure), 3, len(weights)))
         for column, count in self._known(structure):
+            energies += float(count) * weights[:, column]
             for (i, j), slope in count.slopes.items() if isinstance(count, Dual) else ():
                 bond = structure.positions[j] - structure.positions[i]
                 pull = np.outer(slope / np.linalg.norm(bond) * bond, weights[:, column])
                 gradients[j] += pull
                 gradients[i] -= pull
-        return weights @ self.features(structure), gradients
+        return energies, gradients
 
     def unseen(self, structure: Structure) -> dict[str, float]:
         counts = _count(self.kind, structure)

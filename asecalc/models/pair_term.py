@@ -7,9 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Array, IntArray
-from ..descriptors.environments import pair_sizes
 from ..descriptors.neighbours import Neighbours, neighbour_blocks
-from ..descriptors.radial import RadialBasis
+from ..descriptors.radial import RadialBasis, pair_sizes
 from ..structure import Structure
 
 
@@ -63,5 +62,6 @@ class PairTerm:
         species = np.searchsorted(self.elements, structure.numbers)
         for block in neighbour_blocks(structure.positions, self.radial.cutoff, np.arange(len(structure))):
             pairs = self._pair_index[species[block.centres, None], species[block.indices]]
-            values, slopes = self.radial(block.distances, pair_sizes(structure.numbers, block))
+            sizes = pair_sizes(structure.numbers[block.centres, None], structure.numbers[block.indices])
+            values, slopes = self.radial(block.distances, sizes)
             yield block, pairs[..., None] * self.radial.n + np.arange(self.radial.n), values / 2, slopes / 2

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..errors import InputError
-from ..structure import Structure, require_elements
+from ..structure import Structure, require_elements, symbols_of
 from .correction import Correction, FittedTerm
 from .equilibrium import EquilibriumModel
 
@@ -32,18 +32,30 @@ class Potential:
     terms: dict[str, FittedTerm]
     targets: dict[str, list[str]]  # the terms that add up to each level; the first is the default
     small_gap: float  # eV: below this baseline gap, a closed shell is in doubt
-    energy_calibration: Array  # weights of `Correction.variance_components`
+    energy_calibration: dict[str, Array]  # for each target, weights of `Correction.variance_components`
     force_calibration: Array
     at_minima: EquilibriumModel | None = None  # from the baseline to G4's electronic energy
+    narrow_targets: dict[str, list[int]] = field(default_factory=dict)  # for neutrals of these elements only
     card: dict[str, Any] = field(default_factory=dict)  # training sets and held-out errors
+
+    @property
+    def default_target(self) -> str:
+        return next(iter(self.targets))
 
     def correction(self, target: str | None = None) -> Correction:
         if target is not None and target not in self.targets:
             raise InputError(f"unknown target {target!r}; this model has {', '.join(self.targets)}")
-        return Correction([self.terms[name] for name in self.targets[target or next(iter(self.targets))]])
+        return Correction([self.terms[name] for name in self.targets[target or self.default_target]])
 
-    def require_in_scope(self, structure: Structure) -> None:
+    def require_in_scope(self, structure: Structure, target: str) -> None:
         require_elements(structure.numbers.tolist(), self.elements)
+        if (narrow := self.narrow_targets.get(target)) and (
+            structure.charge or set(structure.numbers) - set(narrow)
+        ):
+            raise InputError(
+                f"the {target} target covers neutral molecules of {symbols_of(narrow)} only; "
+                f"use {self.default_target} for this one"
+            )
         if structure.charge not in self.charges:
             supported = ", ".join(map(str, self.charges))
             raise InputError(f"unsupported charge {structure.charge}: the model covers {supported}")
@@ -58,7 +70,8 @@ class Potential:
         for_energy, for_forces = correction.variance_components(structure)
         open_shell = self.open_shell_std(gap)
         unseen = sum(correction.unseen(structure).values())
+        calibration = self.energy_calibration[target or self.default_target]
         return Uncertainty(
-            float(np.sqrt(for_energy @ self.energy_calibration + unseen + open_shell**2)),
+            float(np.sqrt(for_energy @ calibration + unseen + open_shell**2)),
             np.sqrt(for_forces @ self.force_calibration + (open_shell / _OPEN_SHELL_RANGE) ** 2),
         )

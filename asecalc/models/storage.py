@@ -14,10 +14,12 @@ from ..descriptors.environments import EnvironmentDescriptor
 from ..descriptors.radial import RadialBasis
 from ..errors import InputError
 from ..learn.linear import Posterior
+from ..network.model import Network
 from .correction import Correction, FittedTerm
 from .count_term import CountTerm
 from .equilibrium import EquilibriumModel
 from .kernel_term import ElementKernel, KernelTerm
+from .network_term import NetworkTerm
 from .pair_term import PairTerm
 from .potential import Potential
 
@@ -33,6 +35,8 @@ _PARTS = {
         Posterior,
         CountTerm,
         PairTerm,
+        NetworkTerm,
+        Network,
         KernelTerm,
         ElementKernel,
         EnvironmentDescriptor,

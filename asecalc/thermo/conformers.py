@@ -45,7 +45,8 @@ def candidate_conformers(molecule: Chem.Mol) -> tuple[list[Structure], set[Pair]
     numbers = np.array([atom.GetAtomicNum() for atom in mol.GetAtoms()])
     ends = [(bond.GetBeginAtomIdx(), bond.GetEndAtomIdx()) for bond in mol.GetBonds()]
     bonds = {(min(pair), max(pair)) for pair in ends}
-    return [Structure(numbers, positions) for positions in starts[:MAX_CANDIDATES]], bonds
+    charge = Chem.GetFormalCharge(mol)
+    return [Structure(numbers, positions, charge) for positions in starts[:MAX_CANDIDATES]], bonds
 
 
 def _flexibility(mol: Chem.Mol) -> int:

@@ -1,5 +1,7 @@
 """Which molecules have an enthalpy of formation here, and a reason for each that has none."""
 
+from collections.abc import Collection
+
 import numpy as np
 from ase import Atoms
 from ase.data import covalent_radii
@@ -22,24 +24,39 @@ _LEAST_SHORTENING = {Chem.BondType.DOUBLE: 0.03, Chem.BondType.TRIPLE: 0.17}
 _LEAST_SP_ANGLE = 135.0  # degrees; cyclooctyne has 155
 
 
-def checked_smiles(smiles: str) -> Chem.Mol:
+def closed_shell_mol(smiles: str) -> Chem.Mol:
+    """What any calculation asks of a SMILES."""
     try:
         mol = parse_smiles(smiles)
     except FragmentError as error:
         raise InputError(str(error)) from error
-    _require_size_and_elements([atom.GetAtomicNum() for atom in Chem.AddHs(mol).GetAtoms()])
     if any(atom.GetIsotope() for atom in mol.GetAtoms()):
-        raise InputError("isotopes are not supported: they change the zero-point energy")
-    _require_one_neutral_closed_shell(mol, hint="")
+        raise InputError("isotopes are not supported: they change the vibrations")
+    _require_closed_shell(mol, hint="")
     return mol
 
 
+def checked_smiles(smiles: str) -> Chem.Mol:
+    mol = closed_shell_mol(smiles)
+    require_searchable(mol, ELEMENTS)
+    _require_neutral(mol)
+    return mol
+
+
+def require_searchable(mol: Chem.Mol, elements: Collection[int]) -> None:
+    """What a conformer search needs."""
+    _require_size_and_elements([atom.GetAtomicNum() for atom in Chem.AddHs(mol).GetAtoms()], elements)
+    _require_one_piece(mol)
+
+
 def checked_atoms(atoms: Atoms) -> Structure:
-    _require_size_and_elements(atoms.numbers.tolist())
+    _require_size_and_elements(atoms.numbers.tolist(), ELEMENTS)
     structure = Structure.from_atoms(atoms)
-    _require_angstrom(structure)
+    require_angstrom(structure)
     mol = _lewis_structure(structure)
-    _require_one_neutral_closed_shell(mol, hint="; are hydrogens missing?")
+    _require_one_piece(mol)
+    _require_neutral(mol)
+    _require_closed_shell(mol, hint="; are hydrogens missing?")
     _require_hydrogens(mol, structure)
     _require_depth(mol, structure)
     return structure
@@ -58,19 +75,25 @@ def _lewis_structure(structure: Structure) -> Chem.Mol:
         raise InputError(f"the structure is broken: {error}") from error
 
 
-def _require_size_and_elements(numbers: list[int]) -> None:
-    require_elements(numbers, ELEMENTS)
+def _require_size_and_elements(numbers: list[int], elements: Collection[int]) -> None:
+    require_elements(numbers, elements)
     if len(numbers) > MAX_ATOMS:
         raise InputError(f"{len(numbers)} atoms are more than the limit of {MAX_ATOMS}")
 
 
-def _require_one_neutral_closed_shell(mol: Chem.Mol, hint: str) -> None:
+def _require_one_piece(mol: Chem.Mol) -> None:
     if (n_pieces := len(Chem.GetMolFrags(mol))) > 1:
         raise InputError(
             f"this is {n_pieces} separate pieces (a salt, a cluster or a broken bond); give one molecule"
         )
+
+
+def _require_neutral(mol: Chem.Mol) -> None:
     if charge := Chem.GetFormalCharge(mol):
         raise InputError(f"the charge is {charge:+d}; enthalpies of formation are for neutral molecules only")
+
+
+def _require_closed_shell(mol: Chem.Mol, hint: str) -> None:
     for atom in mol.GetAtoms():
         if atom.GetNumRadicalElectrons():
             raise InputError(
@@ -79,7 +102,7 @@ def _require_one_neutral_closed_shell(mol: Chem.Mol, hint: str) -> None:
             )
 
 
-def _require_angstrom(structure: Structure) -> None:
+def require_angstrom(structure: Structure) -> None:
     """In bohr, every atom's nearest neighbour is about 1.9 bond lengths away."""
     if len(structure) < 2:
         return

@@ -27,6 +27,12 @@ class Observation:
     gradient: Array | None = None
     gradient_noise: Array | float = np.inf  # one value, or a column with one for each atom
     trusted: bool = False  # never taken for an outlier
+    reference: Structure | None = None  # the energy is relative to this one's, and there is no gradient
+
+    @property
+    def parts(self) -> list[tuple[int, Structure]]:
+        """The structures whose energies add up to this one, with their signs."""
+        return [(1, self.structure)] + ([] if self.reference is None else [(-1, self.reference)])
 
     def reweighted(self, fitted: Mapping[str, FittedTerm]) -> "Observation":
         """Raise the noise where an earlier fit missed, as a Student-t likelihood does.
@@ -37,7 +43,8 @@ class Observation:
             return self
         model, dof = Correction([fitted[name] for name in self.terms]), _DEGREES_OF_FREEDOM
         if self.gradient is None:
-            energy, gradient_noise = model.energy(self.structure), self.gradient_noise
+            energy = sum(sign * model.energy(structure) for sign, structure in self.parts)
+            gradient_noise = self.gradient_noise
         else:
             energy, gradient = model.energy_and_gradient(self.structure)
             misses = np.sum((gradient - self.gradient) ** 2, axis=1, keepdims=True)
@@ -47,11 +54,17 @@ class Observation:
 
 
 class Fit:
-    """Collects observations, and can be solved at any time, under any prior."""
+    """Collects observations, and can be solved at any time, for priors of any width around `means`."""
 
-    def __init__(self, terms: Mapping[str, Term], observations: Iterable[Observation] = ()) -> None:
+    def __init__(
+        self,
+        terms: Mapping[str, Term],
+        observations: Iterable[Observation] = (),
+        means: Mapping[str, Array] | None = None,
+    ) -> None:
         self._terms = terms
         self._columns = _spans(terms)
+        self._means = np.concatenate([(means or {}).get(name, np.zeros(len(terms[name]))) for name in terms])
         self._n_features = sum(map(len, terms.values()))
         self._equations = NormalEquations(self._n_features)
         self.add(observations)
@@ -64,26 +77,26 @@ class Fit:
             for name in seen.terms:
                 term, columns = self._terms[name], self._columns[name]
                 if np.isfinite(seen.energy_noise):
-                    rows[0, columns] = term.features(seen.structure)
+                    rows[0, columns] = sum(sign * term.features(part) for sign, part in seen.parts)
                 if gradient.size:
                     rows[1:, columns] = term.feature_gradients(seen.structure).reshape(gradient.size, -1)
             noise = np.r_[seen.energy_noise, np.broadcast_to(seen.gradient_noise, gradient.shape).ravel()]
-            self._equations.add(rows, np.r_[seen.energy, gradient.ravel()], noise)
+            self._equations.add(rows, np.r_[seen.energy, gradient.ravel()] - rows @ self._means, noise)
 
     def solve(self, prior_std: Mapping[str, float]) -> dict[str, FittedTerm]:
-        """The terms that have a prior size (eV) in `prior_std`; the others are taken to be zero."""
+        """The terms that have a prior size (eV) in `prior_std`; the others must have a mean of zero."""
         terms = {name: term for name, term in self._terms.items() if name in prior_std}
+        columns = np.r_[tuple(self._columns[name] for name in terms)]
         posterior = self._equations.solve(
-            np.r_[tuple(self._columns[name] for name in terms)],
+            columns,
             block_diag(*(term.prior_precision() / prior_std[name] ** 2 for name, term in terms.items())),
             N_DRAWS,
         )
         # Draws only set error bars, for which single precision is plenty; it halves their size on disk.
         deviations = posterior.deviations.astype(np.float32).astype(float)
+        mean = posterior.mean + self._means[columns]
         return {
-            name: FittedTerm(
-                terms[name], Posterior(posterior.mean[span], deviations[:, span]), prior_std[name]
-            )
+            name: FittedTerm(terms[name], Posterior(mean[span], deviations[:, span]), prior_std[name])
             for name, span in _spans(terms).items()
         }
 

@@ -62,7 +62,7 @@ def formation_enthalpy(
     -18
     """
     require_known(baseline)
-    cheap = DeltaCalculator(model=shipped_model("geometry", Potential))
+    cheap = DeltaCalculator("xtb", "g4-geometry")
     if isinstance(molecule, str):
         mol = checked_smiles(molecule)
         report("searching conformers")

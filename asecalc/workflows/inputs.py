@@ -13,7 +13,7 @@ from ase.data import atomic_numbers, chemical_symbols
 from rdkit import Chem, rdBase
 
 from ..errors import InputError
-from ..thermo.scope import checked_smiles
+from ..thermo.scope import closed_shell_mol
 
 MAX_FILE_BYTES = 200_000_000
 _MOLFILE_SUFFIXES = (".mol", ".sdf")
@@ -105,9 +105,10 @@ def _read_molfile(text: str) -> Iterator[str | Atoms | InputError]:
             yield smiles  # a drawing names a molecule, not a conformer
             continue
         try:
-            checked_smiles(smiles)
+            closed_shell_mol(smiles)
         except InputError as error:
             yield error
         else:
             mol = Chem.AddHs(mol, addCoords=True)
-            yield Atoms([atom.GetAtomicNum() for atom in mol.GetAtoms()], mol.GetConformer().GetPositions())
+            numbers, charge = [atom.GetAtomicNum() for atom in mol.GetAtoms()], Chem.GetFormalCharge(mol)
+            yield Atoms(numbers, mol.GetConformer().GetPositions(), info={"charge": charge})

@@ -4,24 +4,27 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from ase import Atoms
 from ase.calculators.calculator import Calculator
-from scipy.linalg import null_space
 from scipy.spatial.distance import pdist
 
 from fragments.bonding import find_bonds
 from fragments.dual import Pair
 
 from ..arrays import Array
+from ..calculator import DeltaCalculator
 from ..errors import CalculatorError, InputError
 from ..structure import Structure
+from ..thermo.conformers import candidate_conformers
+from ..thermo.scope import closed_shell_mol, require_searchable
 from ..units import KCALMOL
+from .hessians import curvatures, internal_motions
 from .relaxation import relax
 
 FMAX = 0.005  # eV/Å; torsions are soft enough to hide 0.1 kcal/mol behind twice this
 _SCREENING_FMAX = 0.02
 _SADDLE_CURVATURE = -0.02  # eV/Å²; eclipsed ethane has about −0.4
 _SOFTEST_CURVATURE = 0.5  # eV/Å²; softer modes are not harmonic over the length of a Newton step
-_DISPLACEMENT = 1e-3  # Å, for finite differences
 _MAX_DESCENTS = 8
 _TOO_CLOSE_TO_CALL = 0.3 * KCALMOL
 
@@ -39,6 +42,17 @@ class NormalModes:
         return np.tensordot(
             -slopes / np.maximum(self.curvatures, _SOFTEST_CURVATURE), self.directions, axes=1
         )
+
+
+def best_conformer(smiles: str, report: Callable[[str], None]) -> Atoms:
+    """The lowest minimum of the `xtb` tier that the search finds. Ions are allowed."""
+    mol, cheap = closed_shell_mol(smiles), DeltaCalculator("xtb")
+    require_searchable(mol, cheap.potential.elements)
+
+    def energy_of(minimum: Structure) -> float:
+        return cheap.get_potential_energy(minimum.to_atoms())
+
+    return lowest_conformers(*candidate_conformers(mol), cheap, energy_of, report)[0].to_atoms()
 
 
 def lowest_conformers(
@@ -105,17 +119,6 @@ def _relaxed(
 
 
 def _normal_modes(structure: Structure, calculator: Calculator) -> NormalModes:
-    centred = structure.positions - structure.positions.mean(axis=0)
-    translations = np.tile(np.eye(3), len(centred))
-    rotations = np.cross(np.eye(3)[:, None], centred).reshape(3, -1)
-    # The loose threshold lets a linear molecule keep both of its bends.
-    internal = null_space(np.vstack([translations, rotations]), rcond=1e-2).T.reshape(-1, len(centred), 3)
-
-    def gradient(displacement: Array | float) -> Array:
-        return -calculator.get_forces(structure.moved_to(structure.positions + displacement).to_atoms())
-
-    at_rest = gradient(0.0)
-    responses = [(gradient(_DISPLACEMENT * direction) - at_rest) / _DISPLACEMENT for direction in internal]
-    hessian = np.tensordot(internal, np.reshape(responses, internal.shape), axes=([1, 2], [1, 2]))
-    curvatures, mixtures = np.linalg.eigh((hessian + hessian.T) / 2)
-    return NormalModes(curvatures, np.tensordot(mixtures.T, internal, axes=1))
+    internal = internal_motions(structure.positions)
+    values, mixtures = np.linalg.eigh(curvatures(structure.to_atoms(), calculator, internal, rough=True))
+    return NormalModes(values, np.tensordot(mixtures.T, internal, axes=1))

@@ -1,0 +1,1 @@
+"""A learned descriptor: an equivariant message-passing network on NumPy and Numba."""

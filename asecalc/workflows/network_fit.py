@@ -1,0 +1,158 @@
+"""Train a network on observations of many levels of theory at once, each a sum of linear heads."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..arrays import Array
+from ..learn.soap import Soap
+from ..learn.tape import Node
+from ..network.graph import Graph
+from ..network.model import Network, Pass
+from ..structure import Structure
+from .fit import Observation
+
+_PROBE = 2e-3  # Å, at most: the displacement that stands in for a second derivative
+_WARM_UP = 200  # steps
+_COOLING = 0.7  # of the run
+_DECAY = 0.05
+_CONSTANT_SIZE = 0.3  # eV
+_ROUNDED = 0.3  # the loss is |miss| / noise, rounded off for misses under this many noises
+_SAMPLE = 1500  # observations, for the first guess at the constants
+
+Gradients = dict[str, Array]
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """Observations, of which `rate` enter an average step."""
+
+    observations: Sequence[Observation]
+    rate: float
+
+
+class NetworkFit:
+    """An observation's `terms` name its heads, and `sizes` says how large each head is, in eV an atom.
+
+    Heads start from `heads`, else from zero. Each sum of heads also gets constants for elements and charges.
+    """
+
+    def __init__(
+        self, network: Network, sizes: Mapping[str, float], tasks: Sequence[Task], heads: Mapping[str, Array]
+    ) -> None:
+        self.network, self._sizes, self._tasks = network.in_precision(np.float32), sizes, tasks
+        start = [heads.get(name, np.zeros(network.n_features)) / size for name, size in sizes.items()]
+        self._heads: Array = np.column_stack(start).astype(np.float32)
+        self._graphs: dict[Structure, Graph] = {}
+        groups = defaultdict(list)
+        for seen in (seen for task in tasks for seen in task.observations):
+            groups[seen.terms].append(seen)
+        self._sums = list(groups)
+        # Total energies are too large for the optimiser's steps, so a plain fit takes most of them off.
+        self._rough_constants = np.column_stack([self._constants_for(group) for group in groups.values()])
+        self._constants = np.zeros_like(self._rough_constants)
+
+    @property
+    def heads(self) -> dict[str, Array]:
+        """The weights of the network's features, in eV."""
+        columns = zip(self._sizes.items(), self._heads.T.astype(float), strict=True)
+        return {name: size * column for (name, size), column in columns}
+
+    def run(self, steps: int, rate: float, report: Callable[[int], None] = lambda step: None) -> None:
+        """The learning rate rises to `rate`, holds, and falls to zero."""
+        rng = np.random.default_rng(0)
+        optimisers = {name: Soap(matrix, _DECAY) for name, matrix in self.network.weights.items()}
+        optimisers |= {"heads": Soap(self._heads, _DECAY), "constants": Soap(self._constants)}
+        for step in range(steps):
+            batch = [
+                task.observations[index]
+                for task in self._tasks
+                for index in rng.integers(len(task.observations), size=int(task.rate + rng.random()))
+            ]
+            now = rate * min((step + 1) / _WARM_UP, 1.0, (1 - step / steps) / _COOLING)
+            for name, gradient in self.loss_gradients(batch).items():
+                optimisers[name].step(gradient, now)
+            report(step)
+
+    def loss_gradients(self, batch: Sequence[Observation]) -> Gradients:
+        """By every matrix that the batch depends on."""
+        parts = []
+        if energies := [seen for seen in batch if seen.gradient is None]:
+            parts += self._passes(energies, with_forces=False)
+        if forces := [seen for seen in batch if seen.gradient is not None]:
+            parts += self._passes(forces, with_forces=True)
+        total: Gradients = {}
+        for name, gradient in (item for part in parts for item in part.items()):
+            total[name] = total[name] + gradient if name in total else gradient
+        return total
+
+    def _passes(self, batch: Sequence[Observation], with_forces: bool) -> list[Gradients]:
+        """The force loss depends on the weights through v·∇E, where v is its derivative by the gradient.
+        That is [E(x + εv) − E(x)] / ε, so two ordinary backward passes do for a second derivative.
+        """
+        graph, signs = self._assembled(batch)
+        mixtures = (np.abs(signs.T) @ [self._mixture(seen) for seen in batch]).astype(np.float32)
+        mixtures = mixtures.repeat(graph.sizes, axis=0)
+        readouts = mixtures @ self._heads.T
+
+        def backward(run: Pass, by_energy: Array) -> tuple[Gradients, Mapping[Node, Array]]:
+            by_atom = (by_energy @ signs).repeat(graph.sizes).astype(np.float32)[:, None]
+            found = run.backward(by_atom * readouts)
+            return run.weight_gradients(found) | {"heads": run.features.T @ (by_atom * mixtures)}, found
+
+        here = Pass(self.network, graph, by_positions=with_forces, by_weights=True)
+        counts = signs @ self._counts(graph)
+        sums = np.eye(len(self._sums))[[self._sums.index(seen.terms) for seen in batch]]
+        energies = np.vecdot(counts @ (self._rough_constants + _CONSTANT_SIZE * self._constants), sums)
+        energies += signs @ np.add.reduceat(np.vecdot(here.features, readouts), graph.starts)
+        labels, noise = np.transpose([(seen.energy, seen.energy_noise) for seen in batch])
+        by_energy = _loss_slopes(((energies - labels) / noise)[:, None])[:, 0] / noise
+        constants = {"constants": _CONSTANT_SIZE * counts.T @ (by_energy[:, None] * sums)}
+        if not with_forces:
+            return [constants | backward(here, by_energy)[0]]
+
+        noise = np.array([seen.gradient_noise for seen in batch])
+        by_probe = 1 / (_PROBE * noise)
+        first, found = backward(here, by_energy - by_probe)
+        gradient = here.gradient(found) / (by_energy - by_probe).repeat(graph.sizes)[:, None]
+        misses = gradient - np.vstack([seen.gradient for seen in batch if seen.gradient is not None])
+        probe = _PROBE * _loss_slopes(misses / noise.repeat(graph.sizes)[:, None])
+        moved = replace(graph, positions=graph.positions + probe)
+        second, _ = backward(Pass(self.network, moved, by_positions=False, by_weights=True), by_probe)
+        return [constants | first, second]
+
+    def _assembled(self, batch: Sequence[Observation]) -> tuple[Graph, Array]:
+        """All the structures as one graph, and the sign that each has in each observation."""
+        parts = [(row, sign, structure) for row, seen in enumerate(batch) for sign, structure in seen.parts]
+        signs = np.zeros((len(batch), len(parts)))
+        for column, (row, sign, structure) in enumerate(parts):
+            signs[row, column] = sign
+            if structure not in self._graphs:
+                self._graphs[structure] = Graph.of(structure, self.network.radial.cutoff)
+        return Graph.joined([self._graphs[structure] for _, _, structure in parts]), signs
+
+    def _mixture(self, seen: Observation) -> Array:
+        return np.array([size * (name in seen.terms) for name, size in self._sizes.items()])
+
+    def _counts(self, graph: Graph) -> Array:
+        """Of each element and each sign of charge, (molecules, elements + 2)."""
+        elements = np.add.reduceat(graph.numbers[:, None] == self.network.elements, graph.starts, dtype=float)
+        return np.hstack([elements, graph.signed_charges])
+
+    def _constants_for(self, group: Sequence[Observation]) -> Array:
+        rows, totals = [np.zeros(len(self.network.elements) + 2)], [0.0]
+        absolute = [seen for seen in group if np.isfinite(seen.energy_noise) and seen.reference is None]
+        rare = {tuple(np.unique(seen.structure.numbers)): seen for seen in absolute}
+        for seen in [*absolute[:: 1 + len(absolute) // _SAMPLE], *rare.values()]:
+            graph, _ = self._assembled([seen])
+            features = Pass(self.network, graph).features.sum(axis=0)
+            rows.append(self._counts(graph)[0])
+            totals.append(seen.energy - features @ self._heads @ self._mixture(seen))
+        return np.linalg.lstsq(rows, totals)[0].astype(float)
+
+
+def _loss_slopes(misses: Array) -> Array:
+    """Of the rounded length of each row."""
+    return misses / np.sqrt(np.vecdot(misses, misses)[:, None] + misses.shape[1] * _ROUNDED**2)
