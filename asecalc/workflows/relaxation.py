@@ -19,7 +19,7 @@ from .surrogate import Surrogate, cheap_twin
 _STEPS_PER_HESSIAN = 25
 _CHEAP_STEPS = 500
 _SURROGATE_ROUNDS = 15
-_RADIUS = 0.5  # Å: how far an atom may go on the surrogate before the real surface is asked
+_RADIUS = 1.5  # Å: how far an atom may go on the surrogate before the real surface is asked
 _UPHILL = 1e-4  # eV
 
 
@@ -73,12 +73,13 @@ def _surrogate_path(atoms: Atoms, surrogate: Surrogate, fmax: float) -> Iterator
     best, lowest, radius = atoms.get_positions(), np.inf, _RADIUS
     for _ in range(_SURROGATE_ROUNDS):
         yield
-        if (energy := atoms.get_potential_energy()) < lowest + _UPHILL:
+        energy = atoms.get_potential_energy()
+        if improved := energy < lowest + _UPHILL:
             best, lowest, radius = atoms.get_positions(), energy, min(2 * radius, _RADIUS)
         else:
             radius = _longest(atoms.positions - best) / 2
         try:
-            surrogate.learn(atoms)
+            surrogate.learn(atoms, anchor=improved)
             atoms.positions = best
             atoms.positions = _minimum(atoms, surrogate, fmax, radius)
         except SCFError:
@@ -86,15 +87,11 @@ def _surrogate_path(atoms: Atoms, surrogate: Surrogate, fmax: float) -> Iterator
 
 
 def _minimum(atoms: Atoms, surrogate: Surrogate, fmax: float, radius: float) -> Array:
-    """Where the surrogate leads from here, within the radius."""
+    """Where the surrogate leads from here, or its first step past the radius."""
     copy = atoms.copy()
     copy.calc = surrogate
     for _ in islice(_bfgs_path(copy), _CHEAP_STEPS):
-        step = copy.positions - atoms.positions
-        if _longest(step) > radius:
-            copy.set_positions(atoms.positions + step * radius / _longest(step))
-            break
-        if _longest(copy.get_forces()) < fmax / 3:
+        if _longest(copy.positions - atoms.positions) > radius or _longest(copy.get_forces()) < fmax / 3:
             break
     return copy.positions
 

@@ -13,8 +13,9 @@ from ..models.correction import Correction
 from ..models.network_term import NetworkTerm
 from .fit import Fit, Observation
 
-_PRIOR = 0.01  # eV, for each of the network's features
-_NOISE = 3e-4  # eV/Å
+_REACH = 0.2  # Å
+_PRIOR = 0.006  # eV, for each of the network's features
+_ENERGY_NOISE, _FORCE_NOISE = 1e-4, 5e-4  # eV and eV/Å, from the SCF's grid
 
 
 def cheap_twin(atoms: Atoms) -> DeltaCalculator | None:
@@ -37,7 +38,7 @@ class Surrogate(Calculator):
     """The cheap calculator, plus a Bayesian fit of the network's features to what it missed.
 
     Those features are unchanged by rotations, so what is learned about a bond or an angle still holds once
-    its group has turned; a Cartesian Hessian update would not. The forces are exact at the latest lesson.
+    its group has turned; a Cartesian Hessian update would not. The forces are exact at the latest anchor.
     """
 
     implemented_properties: ClassVar[list[str]] = ["energy", "free_energy", "forces"]  # type: ignore[misc]
@@ -48,15 +49,25 @@ class Surrogate(Calculator):
         terms = (fitted.term for fitted in cheap.potential.terms.values())
         self._fit = Fit({"network": next(term for term in terms if isinstance(term, NetworkTerm))})
         self._learned: Correction | None = None
+        self._anchor: Observation | None = None
         self._leftover: Array | float = 0.0
 
-    def learn(self, atoms: Atoms) -> None:
-        """From the forces of the atoms' own calculator."""
+    def learn(self, atoms: Atoms, anchor: bool = True) -> None:
+        """From the energy and forces of the atoms' own calculator."""
         structure = self._cheap.structure_of(atoms)
-        missed = self._cheap.get_forces(atoms) - atoms.get_forces(apply_constraint=False)
-        self._fit.add([Observation(structure, ("network",), gradient=missed, gradient_noise=_NOISE)])
+        gradient = self._cheap.get_forces(atoms) - atoms.get_forces(apply_constraint=False)
+        energy = atoms.get_potential_energy(apply_constraint=False) - self._cheap.get_potential_energy(atoms)
+        lesson = Observation(structure, ("network",), energy, gradient=gradient, gradient_noise=_FORCE_NOISE)
+        self._fit.add([lesson])
+        if known := self._anchor:
+            rise = Observation(
+                structure, lesson.terms, energy - known.energy, _ENERGY_NOISE, reference=known.structure
+            )
+            self._fit.add([rise])
+        self._anchor = lesson if anchor or not known else known
         self._learned = Correction(list(self._fit.solve({"network": _PRIOR}).values()))
-        self._leftover = missed - self._learned.energy_and_gradient(structure)[1]
+        assert self._anchor.gradient is not None
+        self._leftover = self._anchor.gradient - self._learned.energy_and_gradient(self._anchor.structure)[1]
         self.reset()
 
     def calculate(
@@ -68,9 +79,12 @@ class Surrogate(Calculator):
         super().calculate(atoms)
         assert self.atoms is not None
         forces, energy = self._cheap.get_forces(self.atoms), self._cheap.get_potential_energy(self.atoms)
-        if self._learned:
+        if self._learned and self._anchor:
             structure = self._cheap.structure_of(self.atoms)
             extra, gradient = self._learned.energy_and_gradient(structure)
-            energy += extra + float(np.sum(self._leftover * structure.positions))
-            forces = forces - gradient - self._leftover
+            # What the fit left over fades with distance, or it would drag the whole molecule round.
+            step = structure.positions - self._anchor.structure.positions
+            work, kept = np.sum(self._leftover * step), np.exp(-np.sum(step**2) / (2 * _REACH**2))
+            energy += extra + float(kept * work)
+            forces = forces - gradient - kept * (self._leftover - work * step / _REACH**2)
         self.results = {"energy": energy, "free_energy": energy, "forces": forces}
