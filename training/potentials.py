@@ -139,7 +139,7 @@ def _truths(records: Sequence[Record], level: str, baseline: str) -> list[tuple[
 
 
 def _force_evidence(correction: Correction, truths: Sequence[tuple[Structure, Array]]) -> tuple[Array, Array]:
-    components = [correction.variance_components(structure)[1] for structure, _ in truths]
+    components = [correction.force_signs(structure) for structure, _ in truths]
     errors = [correction.energy_and_gradient(structure)[1] - truth for structure, truth in truths]
     return np.concatenate(components).reshape(-1, components[0].shape[-1]), np.concatenate(errors).ravel()
 

@@ -47,7 +47,7 @@ def rough_constants(elements: Term, truths: Sequence[tuple[Structure, float]]) -
 
 def energy_evidence(correction: Correction, truths: Iterable[tuple[Structure, float]]) -> tuple[Array, Array]:
     """Variance components and errors, as `calibrate_variance` takes them."""
-    rows = [(correction.variance_components(s)[0], correction.energy(s) - truth) for s, truth in truths]
+    rows = [(correction.energy_signs(s), correction.energy(s) - truth) for s, truth in truths]
     return np.array([components for components, _ in rows]), np.array([error for _, error in rows])
 
 

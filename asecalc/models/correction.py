@@ -53,19 +53,19 @@ class Correction:
             [grad[..., 0] for _, grad in parts], axis=0
         )
 
-    def variance_components(self, structure: Structure) -> tuple[Array, Array]:
-        """Signs of uncertainty, for the energy (3,) and for the forces (atoms, 3, 4).
+    def energy_signs(self, structure: Structure) -> Array:
+        """Three signs of uncertainty, whose weights in the variance `calibrate_variance` finds.
 
-        They are the variance over the posterior draws, the novelty of the environments, a constant for each
-        atom, and for forces a blend of the first two. `calibrate_variance` finds their weights.
+        They are the variance over the posterior draws, the atoms' novelty, and the number of atoms.
         """
-        parts = [fitted.term.evaluate(structure, fitted.weights.deviations) for fitted in self.terms]
-        energies, gradients = (np.sum(column, axis=0) for column in zip(*parts, strict=True))
-        local = [fitted.term for fitted in self.terms if isinstance(fitted.term, NetworkTerm | KernelTerm)]
-        novelty = local[0].novelty(structure) if local else np.zeros(len(structure))
-        spread = np.mean(gradients**2, axis=-1)
-        for_forces = np.broadcast_arrays(spread, novelty[:, None], 1.0, spread * np.sqrt(novelty)[:, None])
-        return np.array([np.mean(energies**2), novelty.sum(), len(structure)]), np.stack(for_forces, axis=-1)
+        draws = sum(fitted.weights.deviations @ fitted.term.features(structure) for fitted in self.terms)
+        return np.array([np.mean(np.square(draws)), self._novelty(structure).sum(), len(structure)])
+
+    def force_signs(self, structure: Structure) -> Array:
+        """The same for each force component, and a blend of the first two: (atoms, 3, 4)."""
+        draws = sum(fitted.term.evaluate(structure, fitted.weights.deviations)[1] for fitted in self.terms)
+        spread, novelty = np.mean(np.square(draws), axis=-1), self._novelty(structure)[:, None]
+        return np.stack(np.broadcast_arrays(spread, novelty, 1.0, spread * np.sqrt(novelty)), axis=-1)
 
     def unseen(self, structure: Structure) -> dict[str, float]:
         """The fragments that have no weight, each with the variance that its prior gives the energy."""
@@ -75,3 +75,7 @@ class Correction:
             if isinstance(fitted.term, CountTerm)
             for name, count in fitted.term.unseen(structure).items()
         }
+
+    def _novelty(self, structure: Structure) -> Array:
+        local = [fitted.term for fitted in self.terms if isinstance(fitted.term, NetworkTerm | KernelTerm)]
+        return local[0].novelty(structure) if local else np.zeros(len(structure))

@@ -20,11 +20,11 @@ class Estimate:
 @dataclass(frozen=True, eq=False)
 class EquilibriumModel:
     correction: Correction
-    calibration: Array  # weights of `Correction.variance_components`
+    calibration: Array  # weights of `Correction.energy_signs`
     card: dict[str, Any] = field(default_factory=dict)  # training sets and held-out errors
 
     def predict(self, minimum: Structure) -> Estimate:
-        components, _ = self.correction.variance_components(minimum)
+        components = self.correction.energy_signs(minimum)
         unseen = self.correction.unseen(minimum)
         variance = components @ self.calibration + sum(unseen.values())
         return Estimate(self.correction.energy(minimum), float(np.sqrt(variance)), sorted(unseen))

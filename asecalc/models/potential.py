@@ -32,8 +32,8 @@ class Potential:
     terms: dict[str, FittedTerm]
     targets: dict[str, list[str]]  # the terms that add up to each level; the first is the default
     small_gap: float  # eV: below this baseline gap, a closed shell is in doubt
-    energy_calibration: dict[str, Array]  # for each target, weights of `Correction.variance_components`
-    force_calibration: Array
+    energy_calibration: dict[str, Array]  # for each target, weights of `Correction.energy_signs`
+    force_calibration: Array  # weights of `Correction.force_signs`
     at_minima: EquilibriumModel | None = None  # from the baseline to G4's electronic energy
     narrow_targets: dict[str, list[int]] = field(default_factory=dict)  # for neutrals of these elements only
     card: dict[str, Any] = field(default_factory=dict)  # training sets and held-out errors
@@ -67,7 +67,7 @@ class Potential:
     def uncertainty(self, structure: Structure, gap: float, target: str | None = None) -> Uncertainty:
         """`gap` is the baseline's HOMO–LUMO gap in eV."""
         correction = self.correction(target)
-        for_energy, for_forces = correction.variance_components(structure)
+        for_energy, for_forces = correction.energy_signs(structure), correction.force_signs(structure)
         open_shell = self.open_shell_std(gap)
         unseen = sum(correction.unseen(structure).values())
         calibration = self.energy_calibration[target or self.default_target]
