@@ -31,7 +31,7 @@ def run(atoms: Atoms, picoseconds: float, settings: DynamicsSettings) -> tuple[f
 def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--molecules", type=int, default=20)
-    parser.add_argument("--ps", type=float, default=20.0)
+    parser.add_argument("--ps", type=float, default=20.0, help="at 1,000 K; 0 measures the drift only")
     arguments = parser.parse_args()
     tests = [r for r in Datasets(arguments.data).ppe if r.split == "test" and 7 <= len(r.structure) <= 12]
     chosen = [tests[i] for i in np.random.default_rng(0).permutation(len(tests))[: arguments.molecules]]
@@ -39,7 +39,7 @@ def main() -> None:
         drift, _ = run(record.structure.to_atoms(), 2.0, DynamicsSettings("nve", temperature_k=600))
         print(f"{record.smiles}: NVE at 0.5 fs drifts by {drift:+.4f} meV/atom/ps", flush=True)
     hot = DynamicsSettings("nvt", temperature_k=1000, timestep_fs=1.0, interval=100)
-    for record in chosen:
+    for record in chosen if arguments.ps else ():
         try:
             outcome = "survived" if run(record.structure.to_atoms(), arguments.ps, hot)[1] else "reacted"
         except CalculatorError as error:

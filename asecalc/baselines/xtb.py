@@ -12,10 +12,10 @@ from ..units import BOHR, HARTREE
 from .protocol import Solution, frontier_gap
 
 MAX_ATOMS = 2000
-# tblite's `accuracy`, whose default is 1. The loose value leaves a few tenths of a meV/Å in the forces. That
-# is nothing beside the change over a step of dynamics, but would swamp a finite difference.
-_TIGHT, _LOOSE = 0.1, 3.0
-_SHORT_STEP = 0.003  # Å, of the median atom
+# tblite's `accuracy`. Its default of 1 will do for a step of dynamics, but would swamp a finite difference.
+# At 3, a run at constant energy cools by up to 0.5 meV/atom/ps.
+_TIGHT, _LOOSE = 0.1, 1.0
+_SHORT_STEP = 0.004  # Å, of the median atom
 _ANNEALING_HARTREE = 0.02  # about 6,000 K
 
 
