@@ -96,7 +96,7 @@ def test_frequencies_from_a_few_scfs_match_those_from_6n(scfs, tmp_path):
 def test_linear_molecules_saddle_points_and_held_atoms_have_the_right_modes():
     dioxide, ethane = on_tier("xtb", embedded("O=C=O")), on_tier("xtb", embedded("CC"))
     asecalc.relax(dioxide, fmax=0.001)
-    harmonic = [673, 673, 1354, 2396]  # from experiment (Teffo and Chédin, 1989)
+    harmonic = [673, 673, 1354, 2396]  # from spectroscopy
     assert asecalc.frequencies(asecalc.vibrations(dioxide)) == pytest.approx(harmonic, rel=0.06)
     dioxide.set_constraint(FixAtoms([0, 1]))
     assert len(asecalc.frequencies(asecalc.vibrations(dioxide))) == 3
