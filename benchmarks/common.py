@@ -24,9 +24,9 @@ from training.records import Record
 GROUPS = ("H C N O", "with F, S or Cl", "with Si, P or Br", "ions")
 
 
-def parser_for(description: str | None, baseline: str = "b3lyp") -> argparse.ArgumentParser:
+def parser_for(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--baseline", choices=BASELINES, default=baseline)
+    parser.add_argument("--baseline", choices=BASELINES, default="b3lyp")
     parser.add_argument("--data", type=Path, default=DEFAULT_DATA)
     return parser
 

@@ -15,10 +15,11 @@ from ase.io.trajectory import Trajectory
 from ase.md.velocitydistribution import Stationary, ZeroRotation, thermalize_momenta
 
 from ..errors import InputError
-from .integrator import INNER_STEPS, MultipleTimeStep
+from .integrator import MultipleTimeStep
 from .surrogate import cheap_twin
 
 _LOG_COLUMNS = ("time_ps", "potential_ev", "kinetic_ev", "conserved_ev", "temperature_k")
+_OUTER_FS = 3.0  # between SCFs, by default
 _LONGEST_OUTER_FS = 4.0  # half the period of an O–H stretch, at which the kicks would pump it
 
 
@@ -79,7 +80,7 @@ def run_dynamics(
         raise InputError(f"the trajectory's name must end in .traj, and is {path.name}")
     if steps < 1:
         raise InputError(f"steps cannot be {steps}")
-    fitting = max(1, int(INNER_STEPS * 0.5 / settings.timestep_fs)) if cheap_twin(atoms) else 1
+    fitting = max(1, int(_OUTER_FS / settings.timestep_fs)) if cheap_twin(atoms) else 1
     inner = settings.inner_steps or fitting
     identity = _identity(atoms, replace(settings, inner_steps=inner))
     log = path.with_suffix(".md.log")

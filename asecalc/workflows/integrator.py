@@ -11,8 +11,6 @@ from ..arrays import Array
 from ..errors import InputError
 from .surrogate import cheap_twin
 
-INNER_STEPS = 6
-
 
 class MultipleTimeStep(MolecularDynamics):
     """Reversible RESPA (Tuckerman, Berne and Martyna, J. Chem. Phys. 97, 1990, 1992), as ASE dynamics.
@@ -28,7 +26,7 @@ class MultipleTimeStep(MolecularDynamics):
         self,
         atoms: Atoms,
         timestep: float,
-        inner_steps: int = INNER_STEPS,
+        inner_steps: int = 6,
         temperature_K: float | None = None,
         friction: float = 0.01 / units.fs,
         seed: int = 0,
