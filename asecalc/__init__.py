@@ -5,25 +5,51 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .calculator import DeltaCalculator as DeltaCalculator
+    from .thermo.nasa import Nasa7 as Nasa7
+    from .thermo.nasa import cantera_yaml as cantera_yaml
+    from .thermo.nasa import chemkin as chemkin
+    from .thermo.nasa import nasa7 as nasa7
+    from .thermo.species import Conditions as Conditions
     from .workflows.dynamics import DynamicsSettings as DynamicsSettings
     from .workflows.dynamics import run_dynamics as run_dynamics
+    from .workflows.explanation import classical_cbh as classical_cbh
+    from .workflows.explanation import explain as explain
     from .workflows.formation import Formation as Formation
     from .workflows.formation import formation_enthalpy as formation_enthalpy
     from .workflows.hessians import frequencies as frequencies
     from .workflows.hessians import vibrations as vibrations
     from .workflows.integrator import MultipleTimeStep as MultipleTimeStep
+    from .workflows.ranking import conformers as conformers
+    from .workflows.ranking import rank as rank
+    from .workflows.reactions import reaction_energy as reaction_energy
     from .workflows.relaxation import relax as relax
+    from .workflows.thermochemistry import Thermochemistry as Thermochemistry
+    from .workflows.thermochemistry import thermochemistry as thermochemistry
+
+__version__ = "0.2.0"
 
 # Imported on first use, so that start-up pays only for what a job needs.
 _MODULES = {
+    "Conditions": ".thermo.species",
     "DeltaCalculator": ".calculator",
     "DynamicsSettings": ".workflows.dynamics",
     "Formation": ".workflows.formation",
     "MultipleTimeStep": ".workflows.integrator",
+    "Nasa7": ".thermo.nasa",
+    "Thermochemistry": ".workflows.thermochemistry",
+    "cantera_yaml": ".thermo.nasa",
+    "chemkin": ".thermo.nasa",
+    "classical_cbh": ".workflows.explanation",
+    "conformers": ".workflows.ranking",
+    "explain": ".workflows.explanation",
     "formation_enthalpy": ".workflows.formation",
     "frequencies": ".workflows.hessians",
+    "nasa7": ".thermo.nasa",
+    "rank": ".workflows.ranking",
+    "reaction_energy": ".workflows.reactions",
     "relax": ".workflows.relaxation",
     "run_dynamics": ".workflows.dynamics",
+    "thermochemistry": ".workflows.thermochemistry",
     "vibrations": ".workflows.hessians",
 }
 __all__ = list(_MODULES)

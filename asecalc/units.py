@@ -5,3 +5,5 @@ from ase import units
 HARTREE: float = units.Hartree
 BOHR: float = units.Bohr
 KCALMOL: float = units.kcal / units.mol
+CALMOLK = KCALMOL / 1000  # eV/K
+WAVENUMBER: float = units.invcm

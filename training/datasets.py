@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import gzip
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from ase.units import kB
 
-from asecalc.baselines import levels
+from asecalc.baselines.levels import WB97M, level_named
 from asecalc.models.correction import Correction
 from asecalc.structure import Structure
 from asecalc.thermo.elements import elements_enthalpy
@@ -24,16 +24,16 @@ from .records import Record, far_apart, read_extxyz, record_of
 PROJECT = Path(__file__).resolve().parent.parent
 DEFAULT_DATA = PROJECT.parent / "shared" / "data"
 ZPE_SCALE = 0.9854  # G4's and G4(MP2)'s, for B3LYP/6-31G(2df,p) frequencies
-# The name of a level here: its key in the label files, and the empirical terms that those leave out.
-_LABELLED_LEVELS = {
-    "b3lyp": ("b3lyp/def2-svp", levels.B3LYP),
-    "hf": ("hf/def2-svp", levels.HF),
-    "wb97m": ("wb97m/def2-tzvpp", levels.WB97M),
-    "wb97m_tzvp": ("wb97m/def2-tzvp", levels.WB97M),
+_SHORT_NAMES = {
+    "b3lyp/def2-svp": "b3lyp",
+    "hf/def2-svp": "hf",
+    "wb97m/def2-tzvpp": "wb97m",
+    "wb97m/def2-tzvp": "wb97m_tzvp",
 }
+QM9_LEVEL = "b3lyp/6-31g(2df,p)"
 
 
-def _json_lines(path: Path) -> Iterator[dict[str, Any]]:
+def json_lines(path: Path) -> Iterator[dict[str, Any]]:
     with gzip.open(path, "rt") as lines:
         yield from map(json.loads, lines)
 
@@ -46,21 +46,23 @@ class Datasets:
 
     @cached_property
     def _labels(self) -> dict[str, dict[str, Any]]:
-        merged = {row["id"]: row for row in _json_lines(self.root / "labels/queue.jsonl.gz")}
+        merged = {row["id"]: row for row in json_lines(self.root / "labels/queue.jsonl.gz")}
         for path in [self.root / "labels/labels.jsonl.gz", PROJECT / "data/labels.jsonl.gz"]:
-            for row in _json_lines(path):
+            for row in json_lines(path):
                 earlier = merged.get(row["id"], {})
                 by_level = {key: earlier.get(key, {}) | row.get(key, {}) for key in ("E", "G", "gap")}
                 merged[row["id"]] = earlier | row | by_level
         return {name: row for name, row in merged.items() if row.get("E")}
 
     def _with_labels(self, record: Record) -> Record:
-        row = self._labels.get(record.id)
-        for name, (key, level) in _LABELLED_LEVELS.items():
-            if row and key in row["E"]:
-                gradient = np.array(row["G"][key]) * (HARTREE / BOHR) if key in row["G"] else None
-                record.add_level(name, level, row["E"][key] * HARTREE, gradient)
-                record.gaps[name] = row["gap"][key] * HARTREE
+        """A level is named by its key in the label files, and by its short name if it has one."""
+        row = self._labels.get(record.id, {"E": {}})
+        for key, energy in row["E"].items():
+            gradient = np.array(row["G"][key]) * (HARTREE / BOHR) if key in row["G"] else None
+            for name in {key, _SHORT_NAMES.get(key, key)}:
+                record.add_level(name, level_named(key), energy * HARTREE, gradient)
+                if key in row["gap"]:
+                    record.gaps[name] = row["gap"][key] * HARTREE
         return record
 
     def _labelled(self, *prefixes: str) -> list[Record]:
@@ -87,7 +89,7 @@ class Datasets:
         records = []
         for atoms in read_extxyz(self.root / "forces/aimnet2_sample/aimnet2_sample.extxyz.gz"):
             record = self._with_labels(record_of(atoms.info["id"], atoms))
-            record.add_level("wb97m", levels.WB97M, atoms.info["ref_energy"], -atoms.arrays["ref_forces"])
+            record.add_level("wb97m", WB97M, atoms.info["ref_energy"], -atoms.arrays["ref_forces"])
             records.append(record)
         return records
 
@@ -132,7 +134,7 @@ class Datasets:
     def dimers(self) -> list[Record]:
         """Each dimer in contact, with its interaction energies, and then pulled far apart, with zeros."""
         records = []
-        for row in _json_lines(PROJECT / "data/interactions.jsonl.gz"):
+        for row in json_lines(PROJECT / "data/interactions.jsonl.gz"):
             bound = Structure(np.array(row["Z"]), np.array(row["R"]))
             apart = bound.moved_to(
                 bound.positions + 1000.0 * (np.arange(len(bound)) >= row["n_first"])[:, None]
@@ -179,6 +181,7 @@ class Datasets:
         ):
             info, record = atoms.info, self._with_labels(record_of(f"ppe-{atoms.info['ppe_index']}", atoms))
             record.energies["dhf298"] = info["dhf298_g4_kcalmol"] * KCALMOL
+            record.energies["experiment"] = info["dhf298_exp_kcalmol"] * KCALMOL
             thermal = info["h298_g4mp2_orca_hartree"] - info["u0_g4mp2_orca_hartree"]
             # Despite its name this ZPE has been scaled: only then do the totals match pyCBH's G4 energies.
             nuclear_motion = (thermal + info["zpe_b3lyp_unscaled_hartree"]) * HARTREE
@@ -202,11 +205,11 @@ class Datasets:
     @cached_property
     def qm9(self) -> list[Record]:
         """Minima with G4(MP2): all the smallest, then one in five, outside the published hold-out."""
+        return self.read_qm9(lambda index, header: "holdout=F" in header and (index < 900 or index % 5 == 0))
+
+    def read_qm9(self, wanted: Callable[[int, str], bool]) -> list[Record]:
         records = []
-        for atoms in read_extxyz(
-            self.root / "thermo/qm9_g4mp2/qm9_g4mp2.extxyz.gz",
-            lambda index, header: "holdout=F" in header and (index < 900 or index % 5 == 0),
-        ):
+        for atoms in read_extxyz(self.root / "thermo/qm9_g4mp2/qm9_g4mp2.extxyz.gz", wanted):
             info, record = atoms.info, self._with_labels(record_of(f"qm9-{atoms.info['qm9_index']}", atoms))
             u0, thermal = info["u0_g4mp2_hartree"], info["h298_b3lyp_hartree"] - info["u0_b3lyp_hartree"]
             record.energies["g4mp2"] = (u0 - ZPE_SCALE * info["zpe_b3lyp_hartree"]) * HARTREE
@@ -228,7 +231,16 @@ class Datasets:
 
     @cached_property
     def halogens(self) -> list[Record]:
-        """Minima of halogen compounds with G4's enthalpy of formation: the small ones, and one in five."""
+        """The small ones, and one in five."""
+        return [
+            self._with_labels(r)
+            for i, r in enumerate(self.all_halogens)
+            if len(r.structure) <= 6 or i % 5 == 0
+        ]
+
+    @cached_property
+    def all_halogens(self) -> list[Record]:
+        """Minima of halogen compounds with G4's enthalpy of formation."""
         records = []
         for atoms in read_extxyz(
             self.root / "thermo/rmg_g4/halogens_g4.extxyz.gz",
@@ -236,4 +248,4 @@ class Datasets:
         ):
             records.append(record_of(f"rmg-{atoms.info['smiles']}", atoms))
             records[-1].energies["dhf298"] = atoms.info["dhf298_g4_kcalmol"] * KCALMOL
-        return [self._with_labels(r) for i, r in enumerate(records) if len(r.structure) <= 6 or i % 5 == 0]
+        return records

@@ -17,14 +17,14 @@ from asecalc.arrays import Array
 from asecalc.models.correction import FittedTerm, Term
 from asecalc.models.count_term import CountTerm
 from asecalc.models.network_term import NetworkTerm
-from asecalc.workflows.fit import Observation
+from asecalc.workflows.fit import Observation, robust_fit, rough_constants
 from asecalc.workflows.kernel_basis import KernelSettings, kernel_term
 
 from .datasets import Datasets
 from .features import BOND_PAIRS, DESCRIPTOR
 from .network import SMOOTH
 from .records import Record
-from .stages import robust_fit, rough_constants, within
+from .stages import within
 
 SURFACE = ("elements", "surface")
 G4 = (*SURFACE, "smooth", "g4 elements", "fragments")

@@ -6,13 +6,13 @@ from asecalc.learn.calibration import calibrate_variance
 from asecalc.models.correction import Correction, Term
 from asecalc.models.count_term import CountTerm
 from asecalc.models.equilibrium import EquilibriumModel
-from asecalc.workflows.fit import Observation
+from asecalc.workflows.fit import Observation, robust_fit
 from asecalc.workflows.kernel_basis import KernelSettings, kernel_term
 
 from .datasets import Datasets
 from .features import COARSE_PAIRS, DESCRIPTOR
 from .records import Record
-from .stages import FINAL, FIRST, VALIDATION, census, energy_evidence, energy_summary, robust_fit, within
+from .stages import FINAL, FIRST, VALIDATION, census, energy_evidence, energy_summary, within
 
 PRIORS = {"elements": 10.0, "cbh": 0.005, "pairs": 0.02, "environments": 0.03}
 NOISE = 0.002

@@ -14,7 +14,7 @@ from asecalc.models.equilibrium import EquilibriumModel
 from asecalc.models.network_term import NetworkTerm
 from asecalc.models.potential import Potential
 from asecalc.structure import Structure
-from asecalc.workflows.fit import Observation
+from asecalc.workflows.fit import Observation, robust_fit, rough_constants
 
 from .datasets import Datasets
 from .joint_fit import MINIMA_ONLY, JointFit, Recipe
@@ -27,8 +27,6 @@ from .stages import (
     census,
     energy_evidence,
     energy_summary,
-    robust_fit,
-    rough_constants,
     within,
 )
 

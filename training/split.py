@@ -1,9 +1,14 @@
 """One split by molecule, the same for every data set and every model."""
 
+from collections.abc import Iterable, Sequence
+
 import networkx as nx
+from ase.symbols import Symbols
+from rdkit import Chem
 
 from asecalc.structure import Structure
 from fragments.bonding import find_bonds
+from fragments.dual import Pair
 
 TEST_PERCENT = 12
 VALIDATION_PERCENT = 13
@@ -13,16 +18,24 @@ REFERENCE_FORMULAS = {"H2", "CO", "CO2", "N2", "H2O", "H3N", "HF", "HCl", "HBr",
 
 def molecule_keys(structure: Structure) -> list[str]:
     """A hash of each molecule's connectivity, which conformers and stereoisomers share."""
+    return _keys(structure.numbers.tolist(), find_bonds(structure.numbers, structure.positions))
+
+
+def smiles_keys(smiles: str) -> list[str]:
+    """The same hash, for a molecule that has no geometry."""
+    mol = Chem.AddHs(Chem.MolFromSmiles(smiles))
+    bonds = [(bond.GetBeginAtomIdx(), bond.GetEndAtomIdx()) for bond in mol.GetBonds()]
+    return _keys([atom.GetAtomicNum() for atom in mol.GetAtoms()], bonds)
+
+
+def _keys(numbers: Sequence[int], bonds: Iterable[Pair]) -> list[str]:
     graph = nx.Graph()
-    graph.add_nodes_from(
-        (atom, {"element": number}) for atom, number in enumerate(structure.numbers.tolist())
-    )
-    graph.add_edges_from(find_bonds(structure.numbers, structure.positions))
-    atoms = structure.to_atoms()
+    graph.add_nodes_from((atom, {"element": number}) for atom, number in enumerate(numbers))
+    graph.add_edges_from(bonds)
     return [
         nx.weisfeiler_lehman_graph_hash(graph.subgraph(part).copy(), node_attr="element", iterations=5)
         for part in nx.connected_components(graph)
-        if atoms[sorted(part)].get_chemical_formula() not in REFERENCE_FORMULAS
+        if Symbols([numbers[atom] for atom in part]).get_chemical_formula() not in REFERENCE_FORMULAS
     ]
 
 

@@ -4,10 +4,11 @@ from ..errors import InputError
 from .levels import B3LYP, HF
 from .protocol import Baseline, Solution
 
-__all__ = ["BASELINES", "Baseline", "Solution", "create_baseline", "require_known"]
+__all__ = ["BASELINES", "LEVEL_NAMES", "Baseline", "Solution", "create_baseline", "require_known"]
 
 _SCF_LEVELS = {"b3lyp": B3LYP, "hf": HF}
-BASELINES = (*_SCF_LEVELS, "xtb")
+LEVEL_NAMES = {"b3lyp": "b3lyp/def2-svp", "hf": "hf/def2-svp", "xtb": "xtb"}
+BASELINES = tuple(LEVEL_NAMES)
 
 
 def require_known(name: str) -> None:

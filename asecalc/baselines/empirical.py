@@ -1,4 +1,4 @@
-"""The D3(BJ) dispersion and geometric counterpoise terms of a level, through s-dftd3."""
+"""The dispersion and geometric counterpoise terms of a level."""
 
 import numpy as np
 from dftd3.interface import DispersionModel, GeometricCounterpoise, RationalDampingParam
@@ -6,6 +6,7 @@ from dftd3.interface import DispersionModel, GeometricCounterpoise, RationalDamp
 from ..arrays import Array
 from ..structure import Structure
 from ..units import BOHR, HARTREE
+from .d2 import damped_d2
 from .levels import Level
 
 
@@ -21,6 +22,8 @@ def empirical_terms(level: Level, structure: Structure) -> tuple[float, Array]:
         terms.append(
             GeometricCounterpoise(numbers, positions, method=method, basis=basis).get_counterpoise(True)
         )
-    energy = sum(float(term["energy"]) for term in terms)
-    gradient = sum((term["gradient"] for term in terms), start=np.zeros_like(positions))
-    return energy * HARTREE, gradient * (HARTREE / BOHR)
+    energy, gradient = damped_d2(structure) if level.d2 else (0.0, np.zeros_like(positions))
+    return (
+        energy + sum(float(term["energy"]) for term in terms) * HARTREE,
+        gradient + sum(term["gradient"] for term in terms) * (HARTREE / BOHR),
+    )

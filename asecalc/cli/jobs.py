@@ -1,86 +1,142 @@
 """Run one piece of work on every molecule that the arguments name."""
 
-import argparse
+from __future__ import annotations
+
+import hashlib
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .output import Column, Row, progress
 
+if TYPE_CHECKING:
+    from ..workflows.batch import Journal
+    from ..workflows.inputs import Entry
+
 INPUT = Column("input", lambda row: row["input"] + (f" #{row['frame']}" if "frame" in row else ""))
 Report = Callable[[str], None]
+Work = Callable[[Any, Report], Row]
+# Keys that results may have, whether or not a given row does. A user's column of such a name is renamed.
+_RESERVED = {
+    "input",
+    "file",
+    "line",
+    "frame",
+    "error",
+    "smiles",
+    "baseline",
+    "target",
+    "rank",
+    "formula",
+    "level",
+}
+_RESERVED_ENDINGS = ("_kcalmol", "_calmolk")
+
+
+def entries_of(inputs: Sequence[str], one_each: bool = False) -> list[Entry]:
+    from ..errors import InputError
+    from ..workflows.inputs import Entry, read_molecules
+
+    entries = []
+    for argument in inputs:
+        found = read_molecules(argument)
+        if one_each and len(found) > 1:
+            error = InputError(f"the file has {len(found)} structures; give a file with one")
+            found = [Entry(error, {"input": argument}, {})]
+        entries += found
+    return entries
 
 
 def rows_for(
-    inputs: Sequence[str], work: Callable[[Any, Report], Row], one_each: bool = False
+    entries: Sequence[Entry],
+    work: Work,
+    jobs: int | None = 1,
+    journal: Journal | None = None,
+    settings: str = "",
 ) -> Iterator[Row]:
-    """`work` gets a SMILES or an `Atoms`. A molecule that fails gets a row with its error."""
-    from ..errors import CalculatorError, InputError
-    from ..workflows.inputs import read_molecules
+    """In order. `work` gets a molecule; one that fails gets a row with its error.
 
-    jobs = []
-    for argument in inputs:
-        molecules = read_molecules(argument)
-        if one_each and len(molecules) > 1:
-            molecules = [InputError(f"the file has {len(molecules)} structures; give a file with one")]
-        for frame, molecule in enumerate(molecules, start=1):
-            jobs.append(({"input": argument} | ({"frame": frame} if len(molecules) > 1 else {}), molecule))
+    What the journal has for the same molecule and settings is not done again.
+    """
+    from ..workflows.batch import run_all
 
-    with progress(len(jobs)) as show:
+    keys = [_key(entry.molecule, settings) if journal else "" for entry in entries]
+    results = {i: journal.results[key] for i, key in enumerate(keys) if journal and key in journal.results}
+    to_do, shown = [index for index in range(len(entries)) if index not in results], 0
 
-        def report(done: int, stage: str) -> None:
-            show(done, f"{jobs[done][0]['input']}: {stage}")
+    def rows_up_to(end: int) -> Iterator[Row]:
+        nonlocal shown
+        while shown < end and shown in results:
+            yield _row(entries[shown], results[shown])
+            shown += 1
 
-        for done, (origin, molecule) in enumerate(jobs):
-            try:
-                if isinstance(molecule, InputError):
-                    raise molecule
-                row = work(molecule, partial(report, done))
-            except (CalculatorError, OSError) as error:
-                row = {"error": str(error)}
-            except Exception as error:  # a fault in one molecule must not lose the others' hours
-                row = {"error": f"unexpected {type(error).__name__}: {error}"}
-            yield origin | row
-
-
-def add_calculator_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--baseline", choices=("b3lyp", "hf", "xtb"), help="default: b3lyp")
-    parser.add_argument("--target", help="g4 (the default), ccsdt or wb97m")
-    parser.add_argument("--model", metavar="FILE", help="a model file, in place of a shipped one")
-    parser.add_argument("--charge", type=int, help="default: what the SMILES or the file says, else 0")
-    parser.add_argument(
-        "--fix", type=_atom_indices, default=[], metavar="ATOMS", help="hold these, counted from 1: 1,2,5-7"
-    )
+    with progress(len(entries)) as show:
+        tasks = [(entries[index].molecule, entries[index].origin["input"]) for index in to_do]
+        stages = _Stages(lambda stage: show(len(results), stage))
+        try:
+            for position, result in run_all(partial(_guarded, work, stages), tasks, jobs):
+                results[index := to_do[position]] = result
+                if journal and "error" not in result:
+                    journal.add(keys[index], result)
+                show(len(results) - 1, f"{entries[index].origin['input']}: done")
+                yield from rows_up_to(len(entries))
+        except BrokenExecutor:
+            lost = {"error": "a worker process died, perhaps for lack of memory; try again with fewer --jobs"}
+            results = dict.fromkeys(to_do, lost) | results
+        except KeyboardInterrupt:
+            yield from (_row(entries[index], results[index]) for index in sorted(results) if index >= shown)
+            raise
+    yield from rows_up_to(len(entries))
 
 
-def prepared(molecule: Any, arguments: argparse.Namespace, report: Report) -> Any:
-    """`Atoms` with the calculator and the constraints that the options ask for."""
-    from ase.constraints import FixAtoms
+class _Stages:
+    """Shows stages in this process, and is silent in a worker."""
 
-    from ..calculator import DeltaCalculator
-    from ..errors import InputError
-    from ..thermo.scope import require_angstrom
-    from ..workflows.minima import best_conformer
+    def __init__(self, show: Report | None = None) -> None:
+        self._show = show
 
-    calculator = DeltaCalculator(
-        arguments.baseline, arguments.target, arguments.charge, model=arguments.model
-    )
-    if isinstance(molecule, str) and arguments.fix:
-        raise InputError("--fix needs a structure file, since a SMILES has no positions to hold")
-    atoms = best_conformer(molecule, report) if isinstance(molecule, str) else molecule.copy()
-    require_angstrom(structure := calculator.structure_of(atoms))
-    atoms.calc, atoms.info["charge"] = calculator, structure.charge
-    if arguments.fix:
-        if (last := max(span[-1] for span in arguments.fix)) >= len(atoms):
-            raise InputError(f"--fix names atom {last + 1}, but there are {len(atoms)}")
-        atoms.constraints = [*atoms.constraints, FixAtoms(sorted(set().union(*arguments.fix)))]
-    return atoms
+    def __call__(self, name: str, stage: str) -> None:
+        if self._show:
+            self._show(f"{name}: {stage}")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Stages, ()
 
 
-def _atom_indices(text: str) -> list[range]:
-    ends = [part.split("-") for part in text.split(",")]
-    if all(len(pair) <= 2 and all(end.strip().isdecimal() for end in pair) for pair in ends):
-        spans = [range(int(pair[0]) - 1, int(pair[-1])) for pair in ends]
-        if all(span and span[0] >= 0 for span in spans):
-            return spans
-    raise argparse.ArgumentTypeError(f"{text!r} is not a list of atoms, counted from 1, such as 1,2,5-7")
+def _guarded(work: Work, stages: _Stages, task: tuple[Any, str]) -> Row:
+    from ..errors import CalculatorError
+
+    molecule, name = task
+    try:
+        if isinstance(molecule, CalculatorError):
+            raise molecule
+        return work(molecule, partial(stages, name))
+    except (CalculatorError, OSError) as error:
+        return {"error": str(error)}
+    except Exception as error:  # a fault in one molecule must not lose the others' hours
+        return {"error": f"unexpected {type(error).__name__}: {error}"}
+
+
+def _row(entry: Entry, result: Row) -> Row:
+    def taken(name: str) -> bool:
+        return name in _RESERVED or name.endswith(_RESERVED_ENDINGS) or name in result
+
+    columns = {}
+    for name, value in entry.columns.items():
+        if taken(name):
+            name = f"input_{name}"
+            while name in entry.columns:
+                name = f"input_{name}"
+        columns[name] = value
+    return entry.origin | columns | result
+
+
+def _key(molecule: Any, settings: str) -> str:
+    if hasattr(molecule, "arrays"):
+        molecule = (
+            {name: values.tolist() for name, values in molecule.arrays.items()},
+            molecule.info,
+            molecule.pbc,
+        )
+    return hashlib.sha256(repr((molecule, settings)).encode()).hexdigest()[:32]

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import asdict, fields
 from typing import Any
 
-from .jobs import INPUT, Report, add_calculator_options, prepared, rows_for
+from .calculator_options import add_calculator_options, prepared
+from .jobs import INPUT, Report, entries_of, rows_for
 from .output import Column, Row
 
 COLUMNS = (
@@ -48,4 +49,4 @@ def run(arguments: argparse.Namespace) -> Iterator[Row]:
             run_dynamics(atoms, steps, arguments.output, settings, lambda n: report(f"step {n} of {steps}"))
         )
 
-    return rows_for([arguments.input], work, one_each=True)
+    return rows_for(entries_of([arguments.input], one_each=True), work)

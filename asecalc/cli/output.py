@@ -1,6 +1,5 @@
-"""Results as a table or as JSON on stdout, and progress on stderr."""
+"""Results as a table, and progress on stderr."""
 
-import json
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -19,20 +18,31 @@ class Column:
     numeric: bool = False
 
 
-def print_rows(rows: Sequence[Row], columns: Sequence[Column], as_json: bool) -> None:
-    """A row that failed shows its first column and its error. Nothing is wrapped or cut."""
-    if as_json:
-        print(json.dumps(list(rows), indent=2))
-        return
+class UsageError(Exception):
+    """The options cannot be carried out, whatever the molecules."""
+
+
+def number(title: str, key: str, digits: int = 2) -> Column:
+    return Column(title, lambda row: "" if row.get(key) is None else f"{row[key]:.{digits}f}", numeric=True)
+
+
+def table(rows: Sequence[Row], columns: Sequence[Column]) -> str:
+    """A row that failed shows its first column and its error. Empty columns go; nothing is wrapped or cut."""
+    columns = [
+        columns[0],
+        *(c for c in columns[1:] if any(c.text(row) for row in rows if "error" not in row)),
+    ]
     cells = [[column.text(row) for column in (columns[:1] if "error" in row else columns)] for row in rows]
     cells.insert(0, [column.title for column in columns])
     widths = [max(len(line[index]) for line in cells if index < len(line)) for index in range(len(columns))]
+    lines = []
     for row, line in zip([{}, *rows], cells, strict=True):
         padded = [
             text.rjust(width) if column.numeric else text.ljust(width)
             for text, width, column in zip(line, widths, columns, strict=False)
         ]
-        print("  ".join(padded + ([f"error: {row['error']}"] if "error" in row else [])).rstrip())
+        lines.append("  ".join(padded + ([f"error: {row['error']}"] if "error" in row else [])).rstrip())
+    return "\n".join(lines)
 
 
 @contextmanager

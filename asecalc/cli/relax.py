@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from .jobs import INPUT, Report, add_calculator_options, prepared, rows_for
+from .calculator_options import add_calculator_options, prepared
+from .jobs import INPUT, Report, entries_of, rows_for
 from .output import Column, Row
 
 COLUMNS = (
@@ -80,7 +81,7 @@ def run(arguments: argparse.Namespace) -> Iterator[Row]:
             with path.open("a", encoding="utf-8") as file:
                 ase.io.write(file, atoms, format="extxyz")
 
-    return rows_for(arguments.inputs, work)
+    return rows_for(entries_of(arguments.inputs), work)
 
 
 def _objection_to(output: Path) -> str | None:

@@ -58,13 +58,19 @@ class Correction:
 
         They are the variance over the posterior draws, the atoms' novelty, and the number of atoms.
         """
-        draws = sum(fitted.weights.deviations @ fitted.term.features(structure) for fitted in self.terms)
-        return np.array([np.mean(np.square(draws)), self._novelty(structure).sum(), len(structure)])
+        spread = np.mean(np.square(self.draws(structure)))
+        return np.array([spread, self.novelty(structure).sum(), len(structure)])
+
+    def draws(self, structure: Structure) -> Array:
+        """Deviations of the energy from its mean, drawn from the posterior."""
+        return np.sum(
+            [fitted.weights.deviations @ fitted.term.features(structure) for fitted in self.terms], 0
+        )
 
     def force_signs(self, structure: Structure) -> Array:
         """The same for each force component, and a blend of the first two: (atoms, 3, 4)."""
         draws = sum(fitted.term.evaluate(structure, fitted.weights.deviations)[1] for fitted in self.terms)
-        spread, novelty = np.mean(np.square(draws), axis=-1), self._novelty(structure)[:, None]
+        spread, novelty = np.mean(np.square(draws), axis=-1), self.novelty(structure)[:, None]
         return np.stack(np.broadcast_arrays(spread, novelty, 1.0, spread * np.sqrt(novelty)), axis=-1)
 
     def unseen(self, structure: Structure) -> dict[str, float]:
@@ -76,6 +82,6 @@ class Correction:
             for name, count in fitted.term.unseen(structure).items()
         }
 
-    def _novelty(self, structure: Structure) -> Array:
+    def novelty(self, structure: Structure) -> Array:
         local = [fitted.term for fitted in self.terms if isinstance(fitted.term, NetworkTerm | KernelTerm)]
         return local[0].novelty(structure) if local else np.zeros(len(structure))

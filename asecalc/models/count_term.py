@@ -93,6 +93,16 @@ class CountTerm:
         counts = _count(self.kind, structure)
         return {name: float(n) for name, n in counts.items() if name not in self._vocabulary.columns}
 
+    def shares(self, structure: Structure, weights: Array) -> Array:
+        """Each atom's part of the energy of CBH fragments. Constants for elements count as no atom's."""
+        from ..descriptors.graph_counts import AT_MINIMA, graph_of, heavy_atoms, pieces
+
+        shares, columns, heavy = np.zeros(len(structure)), self._vocabulary.columns, heavy_atoms(structure)
+        for name, count, atoms in pieces(graph_of(structure), AT_MINIMA):
+            if name in columns:
+                shares[heavy[list(atoms)]] += count * weights[columns[name]] / len(atoms)
+        return shares
+
     def _known(self, structure: Structure) -> list[tuple[int, Weight]]:
         columns = self._vocabulary.columns
         return [(columns[name], n) for name, n in _count(self.kind, structure).items() if name in columns]

@@ -68,9 +68,7 @@ class NetworkTerm:
         return np.eye(len(self))
 
     def features(self, structure: Structure) -> Array:
-        if structure not in self._features:
-            self._features[structure] = self._summed(self._graph(structure))[0]
-        return self._features[structure]
+        return self._described(structure)[0]
 
     def feature_gradients(self, structure: Structure) -> Array:
         """By finite differences, since there are more features than coordinates."""
@@ -95,11 +93,22 @@ class NetworkTerm:
 
     def novelty(self, structure: Structure) -> Array:
         """As a variance, since errors grow in proportion to an atom's novelty."""
-        return self._atoms(self._graph(structure)).novelty ** 2
+        return self._described(structure)[1] ** 2
+
+    def shares(self, structure: Structure, weights: Array) -> Array:
+        """Each atom's part of the energy."""
+        atoms = self._atoms(self._graph(structure))
+        return atoms.kept * (atoms.centred @ weights)
+
+    def _described(self, structure: Structure) -> tuple[Array, Array]:
+        if structure not in self._features:
+            atoms = self._atoms(self._graph(structure))
+            self._features[structure] = atoms.kept @ atoms.centred, atoms.novelty
+        return self._features[structure]
 
     # Several terms, and every round of a fit, ask about the same structures.
     @cached_property
-    def _features(self) -> WeakKeyDictionary[Structure, Array]:
+    def _features(self) -> WeakKeyDictionary[Structure, tuple[Array, Array]]:
         return WeakKeyDictionary()
 
     @cached_property

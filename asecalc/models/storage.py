@@ -13,22 +13,27 @@ import numpy as np
 from ..descriptors.environments import EnvironmentDescriptor
 from ..descriptors.radial import RadialBasis
 from ..errors import InputError
+from ..files import replacing
 from ..learn.linear import Posterior
 from ..network.model import Network
 from .correction import Correction, FittedTerm
 from .count_term import CountTerm
 from .equilibrium import EquilibriumModel
+from .fragment_model import FragmentModel
 from .kernel_term import ElementKernel, KernelTerm
+from .ladder import Ladder
 from .network_term import NetworkTerm
 from .pair_term import PairTerm
 from .potential import Potential
 
 # The names and fields of these classes are the file format: changing one needs a new version and a migration.
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _PARTS = {
     cls.__name__: cls
     for cls in (
         Potential,
+        Ladder,
+        FragmentModel,
         EquilibriumModel,
         Correction,
         FittedTerm,
@@ -45,27 +50,31 @@ _PARTS = {
 }
 SHIPPED = Path(__file__).parent / "weights"
 
-Model = TypeVar("Model", Potential, EquilibriumModel)
+Model = TypeVar("Model", Potential, EquilibriumModel, Ladder, FragmentModel)
 
 
-def save_model(model: Potential | EquilibriumModel, path: Path) -> None:
+def save_model(model: Potential | EquilibriumModel | Ladder | FragmentModel, path: Path) -> None:
     arrays: dict[str, Any] = {}
-    names: dict[int, str] = {}  # by identity, so that an array shared between terms is stored once
+    names: dict[int, str] = {}  # by identity, so that what several terms share is stored once
 
     def encode(value: Any) -> Any:
         if isinstance(value, np.ndarray):
             name = names.setdefault(id(value), f"array{len(names)}")
             arrays[name] = _narrowest(value)
             return {"$array": name}
+        if id(value) in names:
+            return {"$same": names[id(value)]}
         if type(value).__name__ in _PARTS:
-            return {"$part": type(value).__name__} | {f.name: getattr(value, f.name) for f in fields(value)}
+            header = {
+                "$part": type(value).__name__,
+                "$name": names.setdefault(id(value), f"part{len(names)}"),
+            }
+            return header | {field.name: getattr(value, field.name) for field in fields(value)}
         raise TypeError(f"a model cannot hold a {type(value).__name__}")
 
     metadata = json.dumps({"format_version": FORMAT_VERSION, "model": model}, default=encode)
-    unfinished = path.with_name(f".{path.name}.part")
-    with unfinished.open("wb") as file:
+    with replacing(path) as unfinished, unfinished.open("wb") as file:
         np.savez_compressed(file, metadata=metadata, **arrays)
-    unfinished.replace(path)
 
 
 def load_model(path: Path | str, kind: type[Model]) -> Model:
@@ -104,7 +113,11 @@ def _widened(array: Any) -> Any:
     return array.astype(float) if array.dtype.kind == "f" else array
 
 
-def _decode(node: dict[str, Any], arrays: dict[str, Any]) -> Any:
-    if "$array" in node:
-        return arrays[node["$array"]]
-    return _PARTS[node.pop("$part")](**node) if "$part" in node else node
+def _decode(node: dict[str, Any], named: dict[str, Any]) -> Any:
+    if name := node.get("$array") or node.get("$same"):
+        return named[name]
+    if "$part" not in node:
+        return node
+    part, name = _PARTS[node.pop("$part")], node.pop("$name", "")
+    named[name] = part(**node)
+    return named[name]

@@ -99,7 +99,7 @@ class Pass:
         self.features = self._output.value
 
     def backward(self, by_features: Array) -> Mapping[Node, Array]:
-        return self._tape.backward(self._output, by_features)
+        return self._tape.backward(self._output, by_features.astype(self.features.dtype, copy=False))
 
     def gradient(self, found: Mapping[Node, Array]) -> Array:
         """By the positions, (atoms, 3), from what `backward` found."""

@@ -37,7 +37,7 @@ def candidate_conformers(molecule: Chem.Mol) -> tuple[list[Structure], set[Pair]
     # A canonical order of the atoms makes the result independent of how the SMILES was written.
     mol = Chem.AddHs(Chem.MolFromSmiles(Chem.MolToSmiles(molecule)))
     with rdBase.BlockLogs():
-        starts = _embeddings(mol, min(MAX_EMBEDDINGS, 4 + 6 * _flexibility(mol) ** 2))
+        starts = _embeddings(mol, min(MAX_EMBEDDINGS, 4 + 6 * flexibility(mol) ** 2))
         if minimise := _force_field(mol):
             found = [minimise(positions) for positions in starts]
             found += _torsion_moves(mol, min(found, key=lambda conformer: conformer.energy_kcalmol), minimise)
@@ -49,7 +49,7 @@ def candidate_conformers(molecule: Chem.Mol) -> tuple[list[Structure], set[Pair]
     return [Structure(numbers, positions, charge) for positions in starts[:MAX_CANDIDATES]], bonds
 
 
-def _flexibility(mol: Chem.Mol) -> int:
+def flexibility(mol: Chem.Mol) -> int:
     """Roughly the number of torsions that have more than one minimum."""
     saturated = {
         atom.GetIdx() for atom in mol.GetAtoms() if atom.GetHybridization() == Chem.HybridizationType.SP3

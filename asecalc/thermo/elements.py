@@ -20,6 +20,11 @@ _ATOMS = {
 }
 
 
+def elements_thermal_enthalpy(numbers: IntArray) -> float:
+    """H(298.15 K) − H(0 K) of these atoms as elements in their standard states, in eV."""
+    return sum(_ATOMS[number][2] for number in numbers) * KCALMOL
+
+
 def elements_enthalpy(numbers: IntArray) -> float:
     """G4's enthalpy at 298.15 K of these atoms as elements in their standard states, in eV.
 

@@ -10,14 +10,15 @@ from scipy.spatial.distance import pdist, squareform
 
 from fragments.errors import FragmentError
 from fragments.graph import parse_smiles
-from fragments.lewis import mol_from_geometry
 
+from ..descriptors.graph_counts import lewis_structure
 from ..errors import InputError
 from ..structure import Structure, require_elements
 from ..units import BOHR
 
 ELEMENTS = (1, 6, 7, 8, 9, 16, 17, 35)
 MAX_ATOMS = 150
+_TRIPLETS = ("O=O", "O=S", "S=S")
 _NO_HYDROGENS = "are hydrogens missing, or is this an open shell?"
 # Å below the sum of the covalent radii. No real double or triple bond is this long.
 _LEAST_SHORTENING = {Chem.BondType.DOUBLE: 0.03, Chem.BondType.TRIPLE: 0.17}
@@ -40,6 +41,8 @@ def checked_smiles(smiles: str) -> Chem.Mol:
     mol = closed_shell_mol(smiles)
     require_searchable(mol, ELEMENTS)
     _require_neutral(mol)
+    if Chem.MolToSmiles(mol) in _TRIPLETS:
+        raise InputError("the ground state is a triplet, not a closed shell")
     return mol
 
 
@@ -64,13 +67,16 @@ def checked_atoms(atoms: Atoms) -> Structure:
 
 def smiles_of(structure: Structure) -> str:
     """With the stereochemistry that the geometry has."""
-    mol = Chem.RemoveHs(_lewis_structure(structure), updateExplicitCount=True, sanitize=False)
-    return Chem.MolToSmiles(mol)
+    return written_smiles(_lewis_structure(structure))
+
+
+def written_smiles(mol: Chem.Mol) -> str:
+    return Chem.MolToSmiles(Chem.RemoveHs(mol, updateExplicitCount=True, sanitize=False))
 
 
 def _lewis_structure(structure: Structure) -> Chem.Mol:
     try:
-        return mol_from_geometry(structure.numbers, structure.positions, structure.charge)
+        return lewis_structure(structure)
     except FragmentError as error:
         raise InputError(f"the structure is broken: {error}") from error
 

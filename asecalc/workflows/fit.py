@@ -1,6 +1,6 @@
 """Fit any number of terms at once to energies and gradients, which may be of several levels of theory."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 
@@ -99,6 +99,28 @@ class Fit:
             name: FittedTerm(terms[name], Posterior(mean[span], deviations[:, span]), prior_std[name])
             for name, span in _spans(terms).items()
         }
+
+
+def robust_fit(
+    terms: Mapping[str, Term],
+    observations: Sequence[Observation],
+    priors: Mapping[str, float],
+    means: Mapping[str, Array] | None = None,
+    refits: int = 2,
+) -> Fit:
+    """Least squares, then `refits` rounds in which outliers lose weight."""
+    fit = Fit(terms, observations, means)
+    for _ in range(refits):
+        fitted = fit.solve(priors)
+        fit = Fit(terms, [seen.reweighted(fitted) for seen in observations], means)
+    return fit
+
+
+def rough_constants(elements: Term, truths: Sequence[tuple[Structure, float]]) -> Array:
+    """Total energies are a million times their errors, so most of them must come off before a fit."""
+    return np.linalg.lstsq([elements.features(s) for s, _ in truths], [truth for _, truth in truths])[
+        0
+    ].astype(float)
 
 
 def _spans(terms: Mapping[str, Term]) -> dict[str, slice]:

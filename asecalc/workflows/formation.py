@@ -1,26 +1,32 @@
 """From a SMILES or a structure to the gas-phase enthalpy of formation at 298.15 K."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 from ase import Atoms
 
-from ..baselines import Baseline, Solution, create_baseline, require_known
-from ..calculator import DeltaCalculator
+from fragments.graph import MolGraph
+
+from ..baselines import BASELINES, LEVEL_NAMES, Baseline, Solution, create_baseline
+from ..descriptors.graph_counts import graph_of
 from ..errors import InputError
 from ..models.equilibrium import EquilibriumModel
+from ..models.estimate import Estimate
+from ..models.fragment_model import FragmentModel
+from ..models.ladder import Ladder
 from ..models.potential import Potential
 from ..models.storage import shipped_model
 from ..structure import Structure
 from ..thermo.conformers import candidate_conformers
 from ..thermo.elements import elements_enthalpy
-from ..thermo.scope import checked_atoms, checked_smiles, smiles_of
+from ..thermo.scope import checked_atoms, checked_smiles, smiles_of, written_smiles
 from ..units import KCALMOL
-from .minima import NormalModes, lowest_conformers, nearest_minimum
+from .minima import NormalModes, Relaxed, Report, cheap_surface, distinct, lowest_conformers, nearest_minimum
 
+TARGETS = ("g4", "experiment")
 _DEGENERATE_GAP = 0.1  # eV in GFN2-xTB: O₂, SO and their kind have two electrons for two equal orbitals
+_TOO_CLOSE_TO_CALL = 0.3 * KCALMOL
 _STIFFNESS = 20.0  # eV/Å²: an error f in the cheap forces leaves the energy about f² / 2k off
 _REFINE_ABOVE = 0.1 * KCALMOL  # of that error; below it, a gradient is not worth its time
 _HARMONIC_DROP = 1.0 * KCALMOL
@@ -29,80 +35,156 @@ _MAX_STEP = 0.15  # Å
 _MAX_NEWTON_STEPS = 4
 
 
-class _Point(NamedTuple):
-    """The baseline at a minimum, in eV. `std` is for the minimum not being exactly G4's."""
-
-    structure: Structure
-    energy: float
-    gap: float
-    std: float
-
-
 @dataclass(frozen=True)
 class Formation:
-    """The enthalpy of formation of one conformer, as G4 would give it."""
+    """ΔHf of one conformer as G4 would give it, or of the gas as it would be measured."""
 
     smiles: str
     dhf298_kcalmol: float
-    uncertainty_kcalmol: float  # one standard deviation, against G4
+    uncertainty_kcalmol: float  # one standard deviation, against the target
     baseline: str
     unseen_fragments: list[str]  # not in the training data; they widen the uncertainty
-    baseline_energy_ev: float  # uncorrected
-    atoms: Atoms = field(repr=False, compare=False)  # the relaxed conformer
+    baseline_energy_ev: float | None  # uncorrected
+    atoms: Atoms | None = field(repr=False, compare=False)  # the relaxed conformer
+    target: str
+    estimate: Estimate = field(repr=False, compare=False)  # in eV; a difference of two has the right error
+
+
+class Search(NamedTuple):
+    """A result, with what was found on the cheap surface on the way to it."""
+
+    formation: Formation
+    modes: NormalModes
+    others: list[Relaxed]  # conformers, with their energies above this one
 
 
 def formation_enthalpy(
-    molecule: str | Atoms, baseline: str = "b3lyp", report: Callable[[str], None] = lambda stage: None
+    molecule: str | Atoms, baseline: str = "b3lyp", report: Report = lambda stage: None, *, target: str = "g4"
 ) -> Formation:
     """ΔHf(298.15 K) of a SMILES's best conformer, or of the minimum nearest to a structure.
 
-    `report` is told of each stage as it begins. A molecule out of scope raises `InputError`.
+    The baseline `"none"` uses the graph alone. `report` is told of each stage as it begins.
+    A molecule out of scope raises `InputError`.
 
     >>> round(formation_enthalpy("C", baseline="xtb").dhf298_kcalmol)
     -18
     """
-    require_known(baseline)
-    cheap = DeltaCalculator("xtb", "g4-geometry")
-    if isinstance(molecule, str):
-        mol = checked_smiles(molecule)
-        report("searching conformers")
-        starts = lowest_conformers(*candidate_conformers(mol), cheap, _quick_energy, report)
-        starts = starts[: 1 if baseline == "xtb" else 2]  # a better baseline settles a close call
-    else:
-        starts = [checked_atoms(molecule)]
-    results = [_of_conformer(start, baseline, cheap, report) for start in starts]
-    return min(results, key=lambda result: result.dhf298_kcalmol)
+    if baseline == "none":
+        return _from_graph(molecule, target)
+    return search(molecule, baseline, target, report).formation
 
 
-def _quick_energy(minimum: Structure) -> float:
-    """For ranking conformers: the surface that they relax on is fitted for geometries, not energies."""
-    model = shipped_model("xtb", Potential).at_minima
-    assert model is not None
-    return create_baseline("xtb").solve(minimum).energy + model.correction.energy(minimum)
+def search(molecule: str | Atoms, baseline: str, target: str, report: Report) -> Search:
+    if baseline not in BASELINES:
+        raise InputError(f"unknown baseline {baseline!r}; choose from {', '.join(BASELINES)} or none")
+    require_target(target)
+    if not isinstance(molecule, str):
+        return _of_conformer(checked_atoms(molecule), baseline, target, report)
+    conformers = ranked_conformers(molecule, report)
+    close = [one for one in conformers if one.energy - conformers[0].energy < _TOO_CLOSE_TO_CALL]
+    finalists = distinct(close)[: 1 if baseline == "xtb" else 2]  # a better baseline settles a close call
+    results = {one: _of_conformer(one.structure, baseline, target, report) for one in finalists}
+    winner = min(results, key=lambda one: results[one].formation.dhf298_kcalmol)
+    others = [
+        Relaxed(one.structure, max(one.energy - winner.energy, 0.0)) for one in conformers if one != winner
+    ]
+    return results[winner]._replace(others=others)
 
 
-def _of_conformer(
-    start: Structure, baseline: str, cheap: DeltaCalculator, report: Callable[[str], None]
+def ranked_conformers(smiles: str, report: Report, window: float = 0.0) -> list[Relaxed]:
+    """By their enthalpy in the `xtb` model of minima, which has the last word."""
+    mol = checked_smiles(smiles)
+    report("searching conformers")
+    found = lowest_conformers(*candidate_conformers(mol), cheap_surface(), report, window)
+    if len(found) == 1:
+        return found
+    ladder = shipped_model("ladder", Ladder)
+
+    def enthalpy(minimum: Structure) -> float:
+        learned = (model.correction.energy(minimum) for model in (ladder.to_g4["xtb"], ladder.nuclear_motion))
+        return create_baseline("xtb").solve(minimum).energy + sum(learned)
+
+    return sorted(
+        (Relaxed(one.structure, enthalpy(one.structure)) for one in found), key=lambda one: one.energy
+    )
+
+
+def formation_at(
+    minimum: Structure, energy: Estimate, model: EquilibriumModel, baseline: str, target: str
 ) -> Formation:
+    """From the energy, at one of G4's minima, of the level that the model starts from."""
+    nuclear = shipped_model("ladder", Ladder).nuclear_motion.predict(minimum)
+    g4 = energy + model.predict(minimum) + nuclear - Estimate(elements_enthalpy(minimum.numbers))
+    unseen, graph = list(model.correction.unseen(minimum)), graph_of(minimum)
+    return _formation(
+        g4, graph, target, smiles_of(minimum), baseline, unseen, energy.value, minimum.to_atoms()
+    )
+
+
+def distance_from_experiment(formation: Formation) -> float:
+    """The root of the expected squared distance of a result for G4 from the measured value, in kcal/mol."""
+    shift = shipped_model("experiment", FragmentModel).predict(MolGraph.from_smiles(formation.smiles))
+    return float(np.hypot((formation.estimate + shift).std, shift.value)) / KCALMOL
+
+
+def require_target(target: str) -> None:
+    if target not in TARGETS:
+        raise InputError(f"unknown target {target!r}; choose from {', '.join(TARGETS)}")
+
+
+def _from_graph(molecule: str | Atoms, target: str) -> Formation:
+    require_target(target)
+    smiles = molecule if isinstance(molecule, str) else smiles_of(checked_atoms(molecule))
+    mol, model = checked_smiles(smiles), shipped_model("graph", FragmentModel)
+    graph = MolGraph.from_rdkit(mol)
+    return _formation(
+        model.predict(graph), graph, target, written_smiles(mol), "none", model.unseen(graph), None, None
+    )
+
+
+def _formation(
+    g4: Estimate,
+    graph: MolGraph,
+    target: str,
+    smiles: str,
+    baseline: str,
+    unseen: list[str],
+    baseline_energy: float | None,
+    atoms: Atoms | None,
+) -> Formation:
+    total = g4 + shipped_model("experiment", FragmentModel).predict(graph) if target == "experiment" else g4
+    named = sorted(name for name in unseen if name.startswith(("CBH-1", "CBH-2")))
+    value, std = float(total.value) / KCALMOL, total.std / KCALMOL
+    return Formation(smiles, value, std, baseline, named, baseline_energy, atoms, target, total)
+
+
+def _of_conformer(start: Structure, baseline: str, target: str, report: Report) -> Search:
     report("relaxing")
-    minimum, modes = nearest_minimum(start, cheap)
-    if create_baseline("xtb").solve(minimum).gap < _DEGENERATE_GAP:
+    minimum, modes = nearest_minimum(start)
+    solution = create_baseline("xtb").solve(minimum)
+    if solution.gap < _DEGENERATE_GAP:
         raise InputError("the frontier orbitals are degenerate, so the ground state is not a closed shell")
 
-    report(f"running {baseline}")
     potential, engine = shipped_model(baseline, Potential), create_baseline(baseline)
-    solution = engine.solve(minimum)
-    force_variance = np.sum(cheap.get_uncertainty(minimum.to_atoms()).forces ** 2)
-    point = _Point(minimum, solution.energy, solution.gap, force_variance / (2 * _STIFFNESS))
-    if baseline != "xtb" and point.std > _REFINE_ABOVE:
+    force_variance = np.sum(
+        shipped_model("xtb", Potential).uncertainty(minimum, solution.gap, "g4-geometry").forces ** 2
+    )
+    if baseline != "xtb":
+        report(f"running {baseline}")
+        solution = engine.solve(minimum)
+    # The third is the error from this not being exactly G4's minimum.
+    point = minimum, solution.energy, float(force_variance) / (2 * _STIFFNESS)
+    if baseline != "xtb" and point[2] > _REFINE_ABOVE:
         report(f"checking the geometry with {baseline}")
         point = _refined(minimum, solution, modes, engine, potential)
-    return _formation(point, potential)
+    energy = Estimate.independent(point[1], np.hypot(point[2], potential.open_shell_std(solution.gap)))
+    model = shipped_model("ladder", Ladder).to_g4[LEVEL_NAMES[baseline]]
+    return Search(formation_at(point[0], energy, model, baseline, target), modes, [])
 
 
 def _refined(
     structure: Structure, solution: Solution, modes: NormalModes, engine: Baseline, potential: Potential
-) -> _Point:
+) -> tuple[Structure, float, float]:
     """Newton steps on the corrected baseline with the cheap Hessian. The last, small one needs no SCF."""
     correction = potential.correction("g4-geometry")
     for _ in range(_MAX_NEWTON_STEPS):
@@ -112,25 +194,10 @@ def _refined(
         drop = -0.5 * float(np.sum(gradient * step))
         structure = structure.moved_to(structure.positions + step * min(1.0, _MAX_STEP / np.abs(step).max()))
         if drop < _HARMONIC_DROP and np.abs(step).max() <= _MAX_STEP:
-            energy = solution.energy + before - drop - correction.energy(structure)
-            return _Point(structure, energy, solution.gap, _HESSIAN_ERROR * drop)
+            return (
+                structure,
+                solution.energy + before - drop - correction.energy(structure),
+                _HESSIAN_ERROR * drop,
+            )
         solution = engine.solve(structure)
-    return _Point(structure, solution.energy, solution.gap, drop)
-
-
-def _formation(point: _Point, potential: Potential) -> Formation:
-    assert potential.at_minima is not None
-    minimum = point.structure
-    electronic = potential.at_minima.predict(minimum)
-    nuclear = shipped_model("nuclear_motion", EquilibriumModel).predict(minimum)
-    enthalpy = point.energy + electronic.value + nuclear.value - elements_enthalpy(minimum.numbers)
-    std = np.linalg.norm([electronic.std, nuclear.std, point.std, potential.open_shell_std(point.gap)])
-    return Formation(
-        smiles_of(minimum),
-        enthalpy / KCALMOL,
-        float(std) / KCALMOL,
-        potential.baseline,
-        [name for name in electronic.unseen if name.startswith("CBH")],
-        point.energy,
-        minimum.to_atoms(),
-    )
+    return structure, solution.energy, drop

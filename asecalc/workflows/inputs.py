@@ -1,4 +1,4 @@
-"""What a user's argument means: a SMILES, or the molecules in a structure file."""
+"""What a user's argument means: a SMILES, or the molecules in a structure file or a table."""
 
 import io
 import os
@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import ase.io
 from ase import Atoms
@@ -13,31 +14,41 @@ from ase.data import atomic_numbers, chemical_symbols
 from rdkit import Chem, rdBase
 
 from ..errors import InputError
+from ..files import read_text
 from ..thermo.scope import closed_shell_mol
+from .tables import read_table
 
 MAX_FILE_BYTES = 200_000_000
 _MOLFILE_SUFFIXES = (".mol", ".sdf")
+_TABLE_SUFFIXES = (".csv", ".tsv", ".smi", ".smiles", ".txt")
 _FILE_SUFFIX = re.compile(r"\.[a-z]{2,6}2?$", re.IGNORECASE)
 _EXTENDED = re.compile(r"\b(properties|lattice|pbc|charge|mult|multiplicity|spin)\s*=", re.IGNORECASE)
 _LABEL = re.compile(r"([a-z]{1,2})\d*|(\d+)", re.IGNORECASE)
 
 
-def read_molecules(argument: str) -> list[str | Atoms | InputError]:
-    """One entry a molecule: a SMILES to search, a conformer, or the reason why that entry is unusable."""
-    path = Path(argument)
+class Entry(NamedTuple):
+    molecule: str | Atoms | InputError  # a SMILES to search, a conformer, or why this entry is unusable
+    origin: dict[str, Any]  # `input`, and where in a file it stands
+    columns: dict[str, str]  # whatever else the user's table or SDF record has
+
+
+def read_molecules(argument: str) -> list[Entry]:
+    """At least one entry."""
+    path, origin = Path(argument), {"input": argument}
     # os.path swallows the error for a name too long, which a SMILES can be.
     if not os.path.isfile(path):  # noqa: PTH113
-        if _FILE_SUFFIX.search(argument) and not _is_smiles(argument):
-            return [InputError("there is no such file")]
-        return [argument]
+        missing = _FILE_SUFFIX.search(argument) and not _is_smiles(argument)
+        return [Entry(InputError("there is no such file") if missing else argument, origin, {})]
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise InputError(f"the file is larger than the limit of {MAX_FILE_BYTES // 10**6} MB")
-        return list(_read_file(path)) or [InputError("the file holds no structure")]
+        entries = _read_table(argument) if path.suffix.lower() in _TABLE_SUFFIXES else _read_frames(argument)
+        return entries or [Entry(InputError("the file holds no structure"), origin, {})]
     except InputError as error:
-        return [error]
+        return [Entry(error, origin, {})]
     except Exception as error:  # ASE's readers raise whatever their parsing happens to hit
-        return [InputError(f"cannot read the file as a structure ({type(error).__name__}: {error})")]
+        cause = f"cannot read the file as a structure ({type(error).__name__}: {error})"
+        return [Entry(InputError(cause), origin, {})]
 
 
 def _is_smiles(text: str) -> bool:
@@ -45,19 +56,25 @@ def _is_smiles(text: str) -> bool:
         return Chem.MolFromSmiles(text) is not None
 
 
-def _read_file(path: Path) -> Iterator[str | Atoms | InputError]:
-    suffix = path.suffix.lower()
-    if suffix in _MOLFILE_SUFFIXES:
-        yield from _read_molfile(_text(path))
-    elif suffix in (".xyz", ".extxyz"):
-        yield from _read_xyz(_text(path))
+def _read_table(name: str) -> list[Entry]:
+    return [
+        Entry(InputError(fault) if fault else smiles, {"input": smiles, "file": name, "line": line}, columns)
+        for line, smiles, columns, fault in read_table(read_text(Path(name)))
+    ]
+
+
+def _read_frames(name: str) -> list[Entry]:
+    path = Path(name)
+    if path.suffix.lower() in _MOLFILE_SUFFIXES:
+        found = list(_read_molfile(read_text(path)))
+    elif path.suffix.lower() in (".xyz", ".extxyz"):
+        found = [(atoms, {}) for atoms in _read_xyz(read_text(path))]
     else:
-        yield from ase.io.read(path, ":", do_not_split_by_at_sign=True)
-
-
-def _text(path: Path) -> str:
-    # Only names and comments can hold other characters than ASCII, and those are not used.
-    return path.read_text(encoding="utf-8-sig", errors="replace")
+        found = [(atoms, {}) for atoms in ase.io.iread(path, ":", do_not_split_by_at_sign=True)]
+    return [
+        Entry(molecule, {"input": name} | ({"frame": frame} if len(found) > 1 else {}), columns)
+        for frame, (molecule, columns) in enumerate(found, start=1)
+    ]
 
 
 def _read_xyz(text: str) -> Iterator[Atoms]:
@@ -90,7 +107,7 @@ def _with_symbol(row: str) -> str:
     return " ".join([chemical_symbols[number], *rest])
 
 
-def _read_molfile(text: str) -> Iterator[str | Atoms | InputError]:
+def _read_molfile(text: str) -> Iterator[tuple[str | Atoms | InputError, dict[str, str]]]:
     """Through RDKit: ASE's reader takes the first record only, and drops charges and implicit hydrogens."""
     records = Chem.SDMolSupplier()
     records.SetData(text, removeHs=False)
@@ -98,17 +115,20 @@ def _read_molfile(text: str) -> Iterator[str | Atoms | InputError]:
         mols = list(records)
     for mol in mols:
         if mol is None or not mol.GetNumAtoms():
-            yield InputError("the record is not a valid molfile")
-            continue
-        smiles = Chem.MolToSmiles(Chem.RemoveHs(mol))
-        if not mol.GetConformer().Is3D():
-            yield smiles  # a drawing names a molecule, not a conformer
-            continue
-        try:
-            closed_shell_mol(smiles)
-        except InputError as error:
-            yield error
+            yield InputError("the record is not a valid molfile"), {}
         else:
-            mol = Chem.AddHs(mol, addCoords=True)
-            numbers, charge = [atom.GetAtomicNum() for atom in mol.GetAtoms()], Chem.GetFormalCharge(mol)
-            yield Atoms(numbers, mol.GetConformer().GetPositions(), info={"charge": charge})
+            title = {"name": name} if (name := mol.GetProp("_Name").strip()) else {}
+            yield _molecule_of(mol), title | {key: mol.GetProp(key) for key in mol.GetPropNames()}
+
+
+def _molecule_of(mol: Chem.Mol) -> str | Atoms | InputError:
+    smiles = Chem.MolToSmiles(Chem.RemoveHs(mol))
+    if not mol.GetConformer().Is3D():
+        return smiles  # a drawing names a molecule, not a conformer
+    try:
+        closed_shell_mol(smiles)
+    except InputError as error:
+        return error
+    mol = Chem.AddHs(mol, addCoords=True)
+    numbers, charge = [atom.GetAtomicNum() for atom in mol.GetAtoms()], Chem.GetFormalCharge(mol)
+    return Atoms(numbers, mol.GetConformer().GetPositions(), info={"charge": charge})

@@ -1,8 +1,9 @@
 """Train a network on observations of many levels of theory at once, each a sum of linear heads."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby, islice
 
 import numpy as np
 
@@ -20,6 +21,7 @@ _COOLING = 0.7  # of the run
 _DECAY = 0.05
 _CONSTANT_SIZE = 0.3  # eV
 _ROUNDED = 0.3  # the loss is |miss| / noise, rounded off for misses under this many noises
+_STRUCTURES_AT_ONCE = 22  # their states stay in the processor's cache
 _SAMPLE = 1500  # observations, for the first guess at the constants
 
 Gradients = dict[str, Array]
@@ -27,10 +29,19 @@ Gradients = dict[str, Array]
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """Observations, of which `rate` enter an average step."""
+    """Observations, of which `rate` enter an average step.
+
+    Neighbours in the list that are of the same structure count as one, since their energies share a pass.
+    """
 
     observations: Sequence[Observation]
     rate: float
+
+    def shuffled(self, rng: np.random.Generator) -> Iterator[list[Observation]]:
+        """Without end, and each once before any comes again."""
+        groups = [list(group) for _, group in groupby(self.observations, lambda seen: seen.parts)]
+        while groups:
+            yield from (groups[index] for index in rng.permutation(len(groups)))
 
 
 class NetworkFit:
@@ -49,7 +60,10 @@ class NetworkFit:
         groups = defaultdict(list)
         for seen in (seen for task in tasks for seen in task.observations):
             groups[seen.terms].append(seen)
-        self._sums = list(groups)
+        self._sums = {terms: index for index, terms in enumerate(groups)}
+        self._mixtures = np.array(
+            [[size * (name in terms) for name, size in sizes.items()] for terms in groups]
+        )
         # Total energies are too large for the optimiser's steps, so a plain fit takes most of them off.
         self._rough_constants = np.column_stack([self._constants_for(group) for group in groups.values()])
         self._constants = np.zeros_like(self._rough_constants)
@@ -65,12 +79,10 @@ class NetworkFit:
         rng = np.random.default_rng(0)
         optimisers = {name: Soap(matrix, _DECAY) for name, matrix in self.network.weights.items()}
         optimisers |= {"heads": Soap(self._heads, _DECAY), "constants": Soap(self._constants)}
+        streams = [(task.shuffled(rng), task.rate) for task in self._tasks]
         for step in range(steps):
-            batch = [
-                task.observations[index]
-                for task in self._tasks
-                for index in rng.integers(len(task.observations), size=int(task.rate + rng.random()))
-            ]
+            drawn = [group for stream, n in streams for group in islice(stream, int(n + rng.random()))]
+            batch = [seen for group in drawn for seen in group]
             now = rate * min((step + 1) / _WARM_UP, 1.0, (1 - step / steps) / _COOLING)
             for name, gradient in self.loss_gradients(batch).items():
                 optimisers[name].step(gradient, now)
@@ -79,8 +91,10 @@ class NetworkFit:
     def loss_gradients(self, batch: Sequence[Observation]) -> Gradients:
         """By every matrix that the batch depends on."""
         parts = []
-        if energies := [seen for seen in batch if seen.gradient is None]:
-            parts += self._passes(energies, with_forces=False)
+        energies = (seen for seen in batch if seen.gradient is None)
+        groups = (list(group) for _, group in groupby(energies, lambda seen: seen.structure))
+        while some := [seen for group in islice(groups, _STRUCTURES_AT_ONCE) for seen in group]:
+            parts += self._passes(some, with_forces=False)
         if forces := [seen for seen in batch if seen.gradient is not None]:
             parts += self._passes(forces, with_forces=True)
         total: Gradients = {}
@@ -92,21 +106,21 @@ class NetworkFit:
         """The force loss depends on the weights through v·∇E, where v is its derivative by the gradient.
         That is [E(x + εv) − E(x)] / ε, so two ordinary backward passes do for a second derivative.
         """
-        graph, signs = self._assembled(batch)
-        mixtures = (np.abs(signs.T) @ [self._mixture(seen) for seen in batch]).astype(np.float32)
-        mixtures = mixtures.repeat(graph.sizes, axis=0)
+        graph, signs = self._assembled(batch, shared=not with_forces)
+        sums = np.eye(len(self._sums))[[self._sums[seen.terms] for seen in batch]]
+        mixtures = sums @ self._mixtures
         readouts = mixtures @ self._heads.T
+        of_atoms = signs.repeat(graph.sizes, axis=1).astype(np.float32)
 
         def backward(run: Pass, by_energy: Array) -> tuple[Gradients, Mapping[Node, Array]]:
-            by_atom = (by_energy @ signs).repeat(graph.sizes).astype(np.float32)[:, None]
-            found = run.backward(by_atom * readouts)
-            return run.weight_gradients(found) | {"heads": run.features.T @ (by_atom * mixtures)}, found
+            found = run.backward(of_atoms.T @ (by_energy[:, None] * readouts).astype(np.float32))
+            by_heads = (of_atoms @ run.features).T @ (by_energy[:, None] * mixtures).astype(np.float32)
+            return run.weight_gradients(found) | {"heads": by_heads}, found
 
         here = Pass(self.network, graph, by_positions=with_forces, by_weights=True)
         counts = signs @ self._counts(graph)
-        sums = np.eye(len(self._sums))[[self._sums.index(seen.terms) for seen in batch]]
         energies = np.vecdot(counts @ (self._rough_constants + _CONSTANT_SIZE * self._constants), sums)
-        energies += signs @ np.add.reduceat(np.vecdot(here.features, readouts), graph.starts)
+        energies += np.vecdot(of_atoms @ here.features, readouts)
         labels, noise = np.transpose([(seen.energy, seen.energy_noise) for seen in batch])
         by_energy = _loss_slopes(((energies - labels) / noise)[:, None])[:, 0] / noise
         constants = {"constants": _CONSTANT_SIZE * counts.T @ (by_energy[:, None] * sums)}
@@ -123,18 +137,19 @@ class NetworkFit:
         second, _ = backward(Pass(self.network, moved, by_positions=False, by_weights=True), by_probe)
         return [constants | first, second]
 
-    def _assembled(self, batch: Sequence[Observation]) -> tuple[Graph, Array]:
-        """All the structures as one graph, and the sign that each has in each observation."""
-        parts = [(row, sign, structure) for row, seen in enumerate(batch) for sign, structure in seen.parts]
-        signs = np.zeros((len(batch), len(parts)))
-        for column, (row, sign, structure) in enumerate(parts):
-            signs[row, column] = sign
-            if structure not in self._graphs:
-                self._graphs[structure] = Graph.of(structure, self.network.radial.cutoff)
-        return Graph.joined([self._graphs[structure] for _, _, structure in parts]), signs
+    def _assembled(self, batch: Sequence[Observation], shared: bool = False) -> tuple[Graph, Array]:
+        """All the structures as one graph, and the sign that each has in each observation.
 
-    def _mixture(self, seen: Observation) -> Array:
-        return np.array([size * (name in seen.terms) for name, size in self._sizes.items()])
+        With `shared`, a structure that several observations have occurs once.
+        """
+        columns: dict[tuple[int, Structure], int] = {}
+        signs = np.zeros((len(batch), 2 * len(batch)))
+        for row, seen in enumerate(batch):
+            for sign, structure in seen.parts:
+                signs[row, columns.setdefault((0 if shared else row, structure), len(columns))] += sign
+                if structure not in self._graphs:
+                    self._graphs[structure] = Graph.of(structure, self.network.radial.cutoff)
+        return Graph.joined([self._graphs[structure] for _, structure in columns]), signs[:, : len(columns)]
 
     def _counts(self, graph: Graph) -> Array:
         """Of each element and each sign of charge, (molecules, elements + 2)."""
@@ -149,7 +164,7 @@ class NetworkFit:
             graph, _ = self._assembled([seen])
             features = Pass(self.network, graph).features.sum(axis=0)
             rows.append(self._counts(graph)[0])
-            totals.append(seen.energy - features @ self._heads @ self._mixture(seen))
+            totals.append(seen.energy - features @ self._heads @ self._mixtures[self._sums[seen.terms]])
         return np.linalg.lstsq(rows, totals)[0].astype(float)
 
 

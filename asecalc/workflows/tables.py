@@ -1,0 +1,111 @@
+"""Tables of molecules: CSV and lists of SMILES in, CSV out."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+from typing import Any, NamedTuple
+
+from ..errors import InputError
+
+_DELIMITERS = ",;\t| "
+_TITLE_LINES = 20
+_SMILES_HEADING = re.compile(r"(?:[a-z]+[ _-]?)?smiles(?:[ _-]?[a-z]+)?|smi", re.IGNORECASE)
+_NUMBER = re.compile(r"[+-]?\d*[.,]?\d+(e[+-]?\d+)?", re.IGNORECASE)
+
+
+class TableRow(NamedTuple):
+    line: int
+    smiles: str
+    columns: dict[str, str]  # the others
+    fault: str | None = None
+
+
+def read_table(text: str) -> Iterator[TableRow]:
+    """Under a heading that names a column `smiles`; without one, each line is a SMILES and perhaps a name."""
+    lines = text.split("\n")
+    for number, line in enumerate(islice(lines, _TITLE_LINES), start=1):
+        splits: dict[str, list[str]] = {d: next(_reader([line], d, strict=False), []) for d in _DELIMITERS}
+        headed = [
+            d for d, cells in splits.items() if any(_SMILES_HEADING.fullmatch(c.strip()) for c in cells)
+        ]
+        # A title may mention SMILES too, but then the heading is still to come.
+        if (
+            headed
+            and not line.startswith("# ")
+            and (headed != [" "] or not _has_heading(lines[number:_TITLE_LINES]))
+        ):
+            delimiter = max(headed, key=lambda d: (d != " ", len(splits[d])))
+            return _rows_under(splits[delimiter], lines[number:], number, delimiter)
+    return _plain_list(lines)
+
+
+def _has_heading(lines: list[str]) -> bool:
+    return any(_SMILES_HEADING.fullmatch(word) for line in lines for word in re.findall(r"\w+", line))
+
+
+def _reader(lines: list[str], delimiter: str, strict: bool = True) -> Any:
+    return csv.reader(
+        (f"{line}\n" for line in lines), delimiter=delimiter, skipinitialspace=True, strict=strict
+    )
+
+
+def _rows_under(heading: list[str], lines: list[str], offset: int, delimiter: str) -> Iterator[TableRow]:
+    names: list[str] = []
+    for number, cell in enumerate(heading, start=1):
+        names.append(
+            cell.strip() if cell.strip() not in ("", *names) else f"{cell.strip() or 'column'}_{number}"
+        )
+    candidates = [name for name in names if _SMILES_HEADING.fullmatch(name)]
+    candidates = [name for name in candidates if name.lower() == "smiles"][:1] or candidates
+    if len(candidates) > 1:
+        raise InputError(
+            f"the columns {' and '.join(candidates)} could both be meant; name one of them smiles"
+        )
+    reader = _reader(lines, delimiter)
+    try:
+        for cells in reader:
+            if not "".join(cells).strip() or cells == heading:
+                continue
+            columns = dict(zip(names, [*cells, *[""] * len(names)], strict=False))
+            smiles, fault = columns.pop(candidates[0]).strip(), None
+            if "".join(cells[len(names) :]).strip():
+                fault = (
+                    f"the row has more cells than the heading; put quotes round a cell that has {delimiter!r}"
+                )
+            yield TableRow(
+                offset + reader.line_num,
+                smiles,
+                columns,
+                fault or (None if smiles else "the SMILES is empty"),
+            )
+    except csv.Error as error:
+        raise InputError(
+            f"line {offset + reader.line_num}: a quotation mark is not closed ({error})"
+        ) from error
+
+
+def _plain_list(lines: list[str]) -> Iterator[TableRow]:
+    for number, line in enumerate(lines, start=1):
+        if line.strip(" \t,;\xa0") and not line.lstrip().startswith("#"):
+            smiles, *name = re.split(r"[\s,;]+", line.strip(), maxsplit=1)
+            yield TableRow(number, smiles.strip('"'), {"name": name[0].strip('"')} if any(name) else {})
+
+
+def csv_text(rows: Sequence[Mapping[str, Any]]) -> str:
+    """Lists and mappings become JSON. Text that a spreadsheet would run as a formula gets an apostrophe."""
+
+    def cell(value: Any) -> Any:
+        if isinstance(value, list | dict):
+            return json.dumps(value, ensure_ascii=False) if value else ""
+        risky = isinstance(value, str) and value.lstrip().startswith(tuple("=+-@"))
+        return f"'{value}" if risky and not _NUMBER.fullmatch(value.strip()) else value
+
+    # Rows that failed lack most columns, so they must not set the order.
+    names = list(dict.fromkeys(name for row in sorted(rows, key=lambda row: "error" in row) for name in row))
+    writer = csv.writer(text := io.StringIO())
+    writer.writerow(map(cell, names))
+    writer.writerows([cell(row.get(name)) for name in names] for row in rows)
+    return text.getvalue()
