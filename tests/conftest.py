@@ -1,4 +1,5 @@
 import json
+import lzma
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -35,3 +36,8 @@ def run(capsys):
         return status, json.loads(capsys.readouterr().out)
 
     return command
+
+
+@pytest.fixture
+def output_text(data_folder):
+    return lambda name: lzma.decompress((data_folder / f"outputs/{name}.xz").read_bytes()).decode()

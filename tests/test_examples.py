@@ -14,7 +14,10 @@ EXAMPLES = Path(__file__).parent.parent / "examples"
         ("dynamics.py", "drift"),
         ("enthalpy_of_formation.py", "ethanol"),
         ("neb.py", "barrier 5."),
+        ("stable_isomers.py 4", " 2  "),
     ],
 )
 def test_example_runs(name, expected, tmp_path):
-    assert expected in subprocess.check_output([sys.executable, EXAMPLES / name], cwd=tmp_path, text=True)
+    script, *arguments = name.split()
+    command = [sys.executable, EXAMPLES / script, *arguments]
+    assert expected in subprocess.check_output(command, cwd=tmp_path, text=True)

@@ -29,7 +29,7 @@ def test_unusable_model_files_give_their_cause(tmp_path):
         with pytest.raises(InputError, match=cause):
             load_model(tmp_path / f"{name}.npz", Potential)
     with pytest.raises(InputError, match="not a Potential"):
-        load_model(SHIPPED / "nuclear_motion.npz", Potential)
+        load_model(SHIPPED / "graph.npz", Potential)
 
 
 def test_the_shipped_weights_stay_under_40_megabytes():

@@ -30,7 +30,6 @@ _SHORT_NAMES = {
     "wb97m/def2-tzvpp": "wb97m",
     "wb97m/def2-tzvp": "wb97m_tzvp",
 }
-QM9_LEVEL = "b3lyp/6-31g(2df,p)"
 
 
 def json_lines(path: Path) -> Iterator[dict[str, Any]]:

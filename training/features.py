@@ -37,6 +37,5 @@ DESCRIPTOR = EnvironmentDescriptor(
     angular=RadialBasis(n=4, first=0.8, last=2.0, cutoff=4.0, decay=2.0, width=0.8),
     max_degree=3,
 )
-COARSE_PAIRS = PairTerm(np.array(ELEMENTS), RadialBasis(n=10, first=0.6, last=3.2, cutoff=5.0, decay=2.0))
 # Two good levels of theory differ mostly in their bond lengths.
 BOND_PAIRS = PairTerm(np.array(ELEMENTS), RadialBasis(n=6, first=0.7, last=1.6, cutoff=3.0, decay=2.0))

@@ -28,6 +28,7 @@ from .stages import within
 
 SURFACE = ("elements", "surface")
 G4 = (*SURFACE, "smooth", "g4 elements", "fragments")
+# With these a label is judged by all that can be learned about it, before it is taken for an outlier.
 MINIMA_ONLY = ("minimum network", "minimum cbh", "minimum environments")
 G4_AT_MINIMA = G4 + MINIMA_ONLY
 

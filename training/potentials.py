@@ -10,7 +10,6 @@ from asecalc.learn.calibration import calibrate_variance
 from asecalc.learn.linear import Posterior
 from asecalc.models.correction import Correction, FittedTerm, Term
 from asecalc.models.count_term import CountTerm
-from asecalc.models.equilibrium import EquilibriumModel
 from asecalc.models.network_term import NetworkTerm
 from asecalc.models.potential import Potential
 from asecalc.structure import Structure
@@ -41,7 +40,6 @@ TARGETS = {
     "ccsdt": ["ccsdt elements", "ccsdt surface"],
     "g4-geometry": ["elements", "geometry surface"],
 }
-_AT_MINIMA = [*TARGETS["g4"], "minimum cbh", "minimum environments"]
 
 
 def train_potential(recipe: Recipe, data: Datasets, trained: Trained) -> Potential:
@@ -55,22 +53,21 @@ def train_potential(recipe: Recipe, data: Datasets, trained: Trained) -> Potenti
 
     ccsdt = [record for record in data.ani1ccx[:: 8 if baseline == "xtb" else 1] if record.has(baseline)]
 
-    def fitted(splits: Sequence[str]) -> tuple[dict[str, FittedTerm], Correction, dict[str, int]]:
+    def fitted(splits: Sequence[str]) -> tuple[dict[str, FittedTerm], dict[str, int]]:
         fit = JointFit(recipe, data, splits, network, trained.heads)
-        anywhere, everything = (_merged(fit.solve(names), trained.heads) for names in (MINIMA_ONLY, ()))
+        anywhere = _merged(fit.solve(without=MINIMA_ONLY), trained.heads)
         anywhere |= _coupled_cluster(recipe, within(splits, ccsdt), network, trained.heads)
-        return anywhere, _sum(everything, _AT_MINIMA), census(fit.frames + fit.minima)
+        return anywhere, census(fit.frames + fit.minima)
 
     frames = within(VALIDATION, data.thermal_frames + data.aimnet2, "wb97m", baseline)
     frames = [r for r in frames if r.gaps[baseline] > recipe.small_gap]  # the others get a term of their own
     minima = [record for record in within(VALIDATION, data.ppe, baseline) if record.in_thermo_scope]
-    terms, at_minima, _ = fitted(FIRST)
+    terms, _ = fitted(FIRST)
     surface = energy_evidence(_sum(terms, TARGETS["wb97m"]), _truths(frames, "wb97m", baseline))
     g4 = energy_evidence(_sum(terms, TARGETS["g4"]), _truths(minima, "g4", baseline))
     distorted = energy_evidence(
         _sum(terms, TARGETS["ccsdt"]), _truths(within(VALIDATION, ccsdt), "ccsdt", baseline)
     )
-    equilibrium = energy_evidence(at_minima, _truths(minima, "g4", baseline))
     gradients = [(r.structure, r.gradients["wb97m"] - r.gradients[baseline]) for r in frames]
     forces = _force_evidence(_sum(terms, TARGETS["wb97m"]), gradients)
     validation = {
@@ -83,8 +80,7 @@ def train_potential(recipe: Recipe, data: Datasets, trained: Trained) -> Potenti
     both = np.vstack([surface[0], g4[0]]), np.r_[surface[1], g4[1]]
     evidence = {"g4": both, "wb97m": surface, "ccsdt": distorted, "g4-geometry": surface}
 
-    terms, at_minima, training = fitted(FINAL)
-    card = {"training": training, "validation": energy_summary(equilibrium[1])}
+    terms, training = fitted(FINAL)
     return Potential(
         baseline,
         list(ELEMENTS),
@@ -94,9 +90,8 @@ def train_potential(recipe: Recipe, data: Datasets, trained: Trained) -> Potenti
         recipe.small_gap,
         {target: calibrate_variance(*found) for target, found in evidence.items()},
         calibrate_variance(*forces),
-        EquilibriumModel(at_minima, calibrate_variance(*equilibrium), card),
-        {"ccsdt": [1, 6, 7, 8]},
-        {"training": training, "validation": validation},
+        narrow_targets={"ccsdt": [1, 6, 7, 8]},
+        card={"training": training, "validation": validation},
     )
 
 
@@ -119,7 +114,7 @@ def _coupled_cluster(
 def _merged(fitted: dict[str, FittedTerm], heads: Mapping[str, Array]) -> dict[str, FittedTerm]:
     """With the network's weights added up for each target, so that a target runs the network once."""
     surface = fitted["surface"]
-    parts = [fitted[name].weights for name in ("surface", "smooth", "minimum network") if name in fitted]
+    parts = [fitted[name].weights for name in ("surface", "smooth")]
     g4 = Posterior(np.sum([p.mean for p in parts], axis=0), np.sum([p.deviations for p in parts], axis=0))
     geometry = replace(surface.weights, mean=surface.weights.mean + heads["b3lyp_2df"])
     return fitted | {

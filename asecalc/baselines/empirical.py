@@ -1,13 +1,27 @@
 """The dispersion and geometric counterpoise terms of a level."""
 
 import numpy as np
-from dftd3.interface import DispersionModel, GeometricCounterpoise, RationalDampingParam
+from dftd3.interface import DispersionModel, GeometricCounterpoise, RationalDampingParam, ZeroDampingParam
 
 from ..arrays import Array
 from ..structure import Structure
 from ..units import BOHR, HARTREE
 from .d2 import damped_d2
 from .levels import Level
+
+_DAMPINGS = {"D3(BJ)": RationalDampingParam, "D3": ZeroDampingParam}
+
+
+def named_dispersion(method: str, variant: str | None, structure: Structure) -> float | None:
+    """The term, in eV, that a run of this name has, or `None` if that cannot be worked out here."""
+    if variant is None:
+        return damped_d2(structure)[0] if method == "wb97x-d" else 0.0
+    try:
+        damping = _DAMPINGS[variant](method=method.replace("b3lyp5", "b3lyp").replace("-", ""), atm=False)
+    except (KeyError, RuntimeError):
+        return None
+    model = DispersionModel(structure.numbers, structure.positions / BOHR)
+    return float(model.get_dispersion(damping, grad=False)["energy"]) * HARTREE
 
 
 def empirical_terms(level: Level, structure: Structure) -> tuple[float, Array]:

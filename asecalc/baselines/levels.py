@@ -22,6 +22,7 @@ _METHODS = {
     "b3lyp": ("b3lypg", "b3lyp"),
     "b3lyp5": ("b3lyp5", "b3lyp"),
     "pbe0": ("pbe0", "pbe0"),
+    "r2scan": ("r2scan", "r2scan"),
     "wb97m": ("wb97m-v", "wb97m"),
     "wb97x-d": ("hyb_gga_xc_wb97x_d", None),
 }
@@ -34,7 +35,7 @@ def level_named(name: str) -> Level:
     >>> level_named("b3lyp5/def2-svp").gcp
     ('b3lyp', 'svp')
     """
-    method, basis = name.split("/")
+    method, _, basis = name.partition("/")
     functional, d3bj = _METHODS.get(method, (method, None))
     small = _COUNTERPOISE.get(basis)
     gcp = (d3bj, small) if d3bj in ("hf", "b3lyp") and small else None
@@ -44,3 +45,4 @@ def level_named(name: str) -> Level:
 B3LYP = level_named("b3lyp/def2-svp")
 HF = level_named("hf/def2-svp")
 WB97M = level_named("wb97m/def2-tzvpp")
+G4_GEOMETRY_LEVEL = "b3lyp/6-31g(2df,p)"  # and QM9's

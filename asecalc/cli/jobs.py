@@ -105,17 +105,20 @@ class _Stages:
 
 
 def _guarded(work: Work, stages: _Stages, task: tuple[Any, str]) -> Row:
-    from ..errors import CalculatorError
-
     molecule, name = task
     try:
-        if isinstance(molecule, CalculatorError):
-            raise molecule
-        return work(molecule, partial(stages, name))
-    except (CalculatorError, OSError) as error:
-        return {"error": str(error)}
+        return (
+            error_row(molecule) if isinstance(molecule, Exception) else work(molecule, partial(stages, name))
+        )
     except Exception as error:  # a fault in one molecule must not lose the others' hours
-        return {"error": f"unexpected {type(error).__name__}: {error}"}
+        return error_row(error)
+
+
+def error_row(error: Exception) -> Row:
+    from ..errors import CalculatorError
+
+    expected = isinstance(error, CalculatorError | OSError)
+    return {"error": str(error) if expected else f"unexpected {type(error).__name__}: {error}"}
 
 
 def _row(entry: Entry, result: Row) -> Row:

@@ -16,6 +16,7 @@ class Column:
     title: str
     text: Callable[[Row], str]
     numeric: bool = False
+    despite_error: bool = False  # shown for a row that failed too; such columns come first
 
 
 class UsageError(Exception):
@@ -28,11 +29,12 @@ def number(title: str, key: str, digits: int = 2) -> Column:
 
 def table(rows: Sequence[Row], columns: Sequence[Column]) -> str:
     """A row that failed shows its first column and its error. Empty columns go; nothing is wrapped or cut."""
-    columns = [
-        columns[0],
-        *(c for c in columns[1:] if any(c.text(row) for row in rows if "error" not in row)),
-    ]
-    cells = [[column.text(row) for column in (columns[:1] if "error" in row else columns)] for row in rows]
+
+    def shown(column: Column, row: Row) -> bool:
+        return column is columns[0] or column.despite_error or "error" not in row
+
+    columns = [c for c in columns if c is columns[0] or any(c.text(row) for row in rows if shown(c, row))]
+    cells = [[column.text(row) for column in columns if shown(column, row)] for row in rows]
     cells.insert(0, [column.title for column in columns])
     widths = [max(len(line[index]) for line in cells if index < len(line)) for index in range(len(columns))]
     lines = []

@@ -15,11 +15,11 @@ def variances(signs: Iterable[Mapping[Hashable, float]]) -> Array:
     return np.array([sum(size**2 for size in sign.values()) for sign in signs])
 
 
-def calibrate_variance(components: Array, errors: Array) -> Array:
+def calibrate_variance(components: Array, errors: Array, judges: int | None = None) -> Array:
     """Positive c such that `components @ c` is a variance whose 95% interval holds 95% of the errors.
 
     The mixture maximises a Laplace likelihood, since model errors have heavy tails, and is then scaled.
-    Shapes: (n, k), (n,) -> (k,).
+    With `judges`, only so many rows from the top set that scale. Shapes: (n, k), (n,) -> (k,).
     """
     sizes = components.mean(axis=0)
     sizes[sizes == 0] = np.inf  # a component that never occurs gets no weight
@@ -31,4 +31,5 @@ def calibrate_variance(components: Array, errors: Array) -> Array:
         return float(np.mean(np.abs(errors) / std + np.log(std)) + 1e-3 * np.var(log_weights) * len(sizes))
 
     weights = np.exp(minimize(cost, start, method="Nelder-Mead").x) / sizes
-    return weights * (np.quantile(np.abs(errors) / np.sqrt(components @ weights), 0.95) / Z95) ** 2
+    misses = np.abs(errors) / np.sqrt(components @ weights)
+    return weights * (np.quantile(misses[:judges], 0.95) / Z95) ** 2

@@ -15,6 +15,7 @@ from .count_term import CountTerm
 from .estimate import Estimate, weighted
 from .network_term import NetworkTerm
 
+UNSEEN_BONDS = 4  # their place among the `signs`
 _ALIKE = 2  # bonds: atoms that agree this far are taken to share their errors
 
 
@@ -35,9 +36,9 @@ class EquilibriumModel:
         """Sources of error. All but the third cancel, in part, between similar molecules.
 
         They are the posterior draws, the novelty of each kind of atom, this structure's own error,
-        the number of each kind of atom, and the fragments that have no weight.
+        the number of each kind of atom, and the bonds and the larger fragments that have no weight.
         """
-        draws = self.correction.draws(minimum)
+        draws, unseen = self.correction.draws(minimum), self.correction.unseen(minimum)
         classes = atom_classes(minimum.numbers.tolist(), bonded_to(minimum), _ALIKE)
         novelty: dict[Hashable, float] = defaultdict(float)
         for kind, variance in zip(classes, self.correction.novelty(minimum).tolist(), strict=True):
@@ -50,7 +51,8 @@ class EquilibriumModel:
             novelty,
             {minimum: len(minimum) ** 0.5},
             dict(heavy),
-            {name: variance**0.5 for name, variance in self.correction.unseen(minimum).items()},
+            {name: variance**0.5 for name, variance in unseen.items() if name.startswith("CBH-1")},
+            {name: variance**0.5 for name, variance in unseen.items() if not name.startswith("CBH-1")},
         ]
 
     def shares(self, minimum: Structure) -> Array:

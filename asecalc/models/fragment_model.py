@@ -1,17 +1,20 @@
 """A value from a molecule's graph alone: a sum over its fragments, at several rungs at once."""
 
+from __future__ import annotations
+
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fragments.graph import MolGraph
-
 from ..arrays import Array
-from ..descriptors.graph_counts import kind_of, pieces, totals
 from .estimate import Estimate, weighted
+
+# Reading any model file imports this module, and the calculator has no need of RDKit.
+if TYPE_CHECKING:
+    from fragments.graph import MolGraph
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +36,8 @@ class FragmentModel:
         )
 
     def counts(self, molecule: MolGraph) -> dict[str, float]:
+        from ..descriptors.graph_counts import pieces, totals
+
         return totals(pieces(molecule, self.priors))
 
     def predict(self, molecule: MolGraph) -> Estimate:
@@ -48,6 +53,8 @@ class FragmentModel:
 
     def signs(self, counts: dict[str, float]) -> list[dict[Hashable, float]]:
         """Sources of error: rare pieces, rare rings, and whatever no piece describes."""
+        from ..descriptors.graph_counts import kind_of
+
         of_chains: dict[Hashable, float] = {}
         of_rings: dict[Hashable, float] = {}
         for name, n in counts.items():
@@ -61,6 +68,8 @@ class FragmentModel:
 
     def shares(self, molecule: MolGraph) -> Array:
         """Each heavy atom's part of the value."""
+        from ..descriptors.graph_counts import pieces
+
         shares = np.zeros(len(molecule.graph))
         for piece in pieces(molecule, self.priors):
             shares[list(piece.atoms)] += self.value({piece.name: piece.weight}) / len(piece.atoms)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from .correction import Correction
 from .equilibrium import EquilibriumModel
 
 
@@ -11,5 +12,5 @@ class Ladder:
 
     to_g4: dict[str, EquilibriumModel]  # to G4's electronic energy
     to_g4mp2: dict[str, EquilibriumModel]  # to G4(MP2)'s, for H C N O F
-    nuclear_motion: EquilibriumModel  # H(298.15 K) − E(electronic)
+    nuclear_motion: Correction  # H(298.15 K) − E(electronic); the errors of `to_g4` include its own
     reference_fragments: dict[str, dict[str, float]]  # G4 minus the level, in eV, by SMILES

@@ -17,7 +17,6 @@ from ..structure import Structure
 
 _ATOMS_AT_ONCE = 400
 _STEP = 1e-7  # Å, for finite differences
-_FADE_AT = 3.0  # the novelty at which an atom keeps half of its correction
 _POOLED_ATOMS = 300  # a rare element borrows the spread of the others, with the weight of this many atoms
 _RIDGE = 0.03
 
@@ -32,7 +31,7 @@ class _Atoms(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class NetworkTerm:
-    """Feature m is Σ_i (φ_im − centre_m) / (1 + (n_i / 3)⁶), so that all that survives is a constant an atom.
+    """Feature m is Σ_i (φ_im − centre_m) / (1 + (n_i / fade_at)⁶): far away, a constant an atom survives.
 
     An atom's novelty n is the squared Mahalanobis distance of its last hidden layer from its element's
     centre, scaled so that one training atom in a thousand is above 1.
@@ -41,6 +40,7 @@ class NetworkTerm:
     network: Network
     centres: Array  # (elements, features)
     whitening: Array  # (elements, width, width)
+    fade_at: float = 3.0  # the novelty at which an atom keeps half of its correction
 
     @classmethod
     def around(cls, network: Network, structures: Sequence[Structure]) -> NetworkTerm:
@@ -83,7 +83,7 @@ class NetworkTerm:
 
     def evaluate(self, structure: Structure, weights: Array) -> tuple[Array, Array]:
         atoms = self._atoms(self._graph(structure))
-        fading = -6 * atoms.kept**2 * atoms.novelty**5 / _FADE_AT**6
+        fading = -6 * atoms.kept**2 * atoms.novelty**5 / self.fade_at**6
         energies, gradients = atoms.centred @ weights.T, np.empty((len(structure), 3, len(weights)))
         for k, own in enumerate(weights):
             by_features = np.outer(atoms.kept, own)
@@ -135,7 +135,7 @@ class NetworkTerm:
             rows = species == element
             scaled[rows] = last[rows] @ self._precisions[element]
         novelty = np.vecdot(scaled, last)
-        return _Atoms(run, centred, novelty, 2 * scaled, 1 / (1 + (novelty / _FADE_AT) ** 6))
+        return _Atoms(run, centred, novelty, 2 * scaled, 1 / (1 + (novelty / self.fade_at) ** 6))
 
 
 def _batches(graphs: Sequence[Graph]) -> list[Graph]:

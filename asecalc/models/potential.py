@@ -34,7 +34,7 @@ class Potential:
     small_gap: float  # eV: below this baseline gap, a closed shell is in doubt
     energy_calibration: dict[str, Array]  # for each target, weights of `Correction.energy_signs`
     force_calibration: Array  # weights of `Correction.force_signs`
-    at_minima: EquilibriumModel | None = None  # from the baseline to G4's electronic energy
+    at_minima: EquilibriumModel | None = None  # files of format 1 hold one; the ladder is used instead
     narrow_targets: dict[str, list[int]] = field(default_factory=dict)  # for neutrals of these elements only
     card: dict[str, Any] = field(default_factory=dict)  # training sets and held-out errors
 

@@ -16,6 +16,7 @@ from ..errors import InputError
 from ..files import replacing
 from ..learn.linear import Posterior
 from ..network.model import Network
+from .calibrated_level import CalibratedLevel, Levels, Standards
 from .correction import Correction, FittedTerm
 from .count_term import CountTerm
 from .equilibrium import EquilibriumModel
@@ -33,6 +34,9 @@ _PARTS = {
     for cls in (
         Potential,
         Ladder,
+        Levels,
+        CalibratedLevel,
+        Standards,
         FragmentModel,
         EquilibriumModel,
         Correction,
@@ -50,10 +54,11 @@ _PARTS = {
 }
 SHIPPED = Path(__file__).parent / "weights"
 
-Model = TypeVar("Model", Potential, EquilibriumModel, Ladder, FragmentModel)
+Model = TypeVar("Model", Potential, EquilibriumModel, Ladder, FragmentModel, Levels)
+AnyModel = Potential | EquilibriumModel | Ladder | FragmentModel | Levels
 
 
-def save_model(model: Potential | EquilibriumModel | Ladder | FragmentModel, path: Path) -> None:
+def save_model(model: AnyModel, path: Path) -> None:
     arrays: dict[str, Any] = {}
     names: dict[int, str] = {}  # by identity, so that what several terms share is stored once
 

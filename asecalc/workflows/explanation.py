@@ -96,9 +96,11 @@ def classical_cbh(formation: Formation, rung: int) -> float:
     if missing := sorted(coefficients.keys() - table.keys()):
         raise InputError(f"the table of reference fragments lacks {', '.join(missing)}")
     electronic = formation.baseline_energy_ev + sum(n * table[name] for name, n in coefficients.items())
-    nuclear = ladder.nuclear_motion.correction.energy(minimum)
+    nuclear = ladder.nuclear_motion.energy(minimum)
     return (electronic + nuclear - elements_enthalpy(minimum.numbers)) / KCALMOL
 
 
 def _level_of(formation: Formation) -> str:
-    return LEVEL_NAMES.get(formation.baseline, formation.baseline)
+    if formation.baseline not in LEVEL_NAMES:
+        raise InputError(f"this is for the baselines {', '.join(LEVEL_NAMES)}, not for {formation.baseline}")
+    return LEVEL_NAMES[formation.baseline]

@@ -1,5 +1,6 @@
 """From a SMILES or a structure to the gas-phase enthalpy of formation at 298.15 K."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -101,7 +102,7 @@ def ranked_conformers(smiles: str, report: Report, window: float = 0.0) -> list[
     ladder = shipped_model("ladder", Ladder)
 
     def enthalpy(minimum: Structure) -> float:
-        learned = (model.correction.energy(minimum) for model in (ladder.to_g4["xtb"], ladder.nuclear_motion))
+        learned = (model.energy(minimum) for model in (ladder.to_g4["xtb"].correction, ladder.nuclear_motion))
         return create_baseline("xtb").solve(minimum).energy + sum(learned)
 
     return sorted(
@@ -110,12 +111,12 @@ def ranked_conformers(smiles: str, report: Report, window: float = 0.0) -> list[
 
 
 def formation_at(
-    minimum: Structure, energy: Estimate, model: EquilibriumModel, baseline: str, target: str
+    minimum: Structure, energy: Estimate, models: Sequence[EquilibriumModel], baseline: str, target: str
 ) -> Formation:
-    """From the energy, at one of G4's minima, of the level that the model starts from."""
-    nuclear = shipped_model("ladder", Ladder).nuclear_motion.predict(minimum)
-    g4 = energy + model.predict(minimum) + nuclear - Estimate(elements_enthalpy(minimum.numbers))
-    unseen, graph = list(model.correction.unseen(minimum)), graph_of(minimum)
+    """From a level's energy at one of G4's minima, and the models that lead from it to G4's."""
+    rest = shipped_model("ladder", Ladder).nuclear_motion.energy(minimum) - elements_enthalpy(minimum.numbers)
+    g4 = sum((model.predict(minimum) for model in models), energy + Estimate(rest))
+    unseen, graph = list(models[0].correction.unseen(minimum)), graph_of(minimum)
     return _formation(
         g4, graph, target, smiles_of(minimum), baseline, unseen, energy.value, minimum.to_atoms()
     )
@@ -179,7 +180,7 @@ def _of_conformer(start: Structure, baseline: str, target: str, report: Report) 
         point = _refined(minimum, solution, modes, engine, potential)
     energy = Estimate.independent(point[1], np.hypot(point[2], potential.open_shell_std(solution.gap)))
     model = shipped_model("ladder", Ladder).to_g4[LEVEL_NAMES[baseline]]
-    return Search(formation_at(point[0], energy, model, baseline, target), modes, [])
+    return Search(formation_at(point[0], energy, [model], baseline, target), modes, [])
 
 
 def _refined(

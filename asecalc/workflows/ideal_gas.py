@@ -17,9 +17,9 @@ from .hessians import curvatures, internal_motions
 from .minima import NormalModes, Relaxed, cheap_surface, distinct
 from .rotors import rotor_potentials
 
-FREQUENCY_SCALE = 0.97  # from the cheap surface's harmonic frequencies to fundamentals
+FREQUENCY_SCALE = 0.985  # from the cheap surface's harmonic frequencies to fundamentals
 _SOFT = 1.5  # eV/Å²; below it, the rough Hessian is too rough
-_LOWEST_QUANTUM = 30 * WAVENUMBER  # a softer mode is not harmonic, and its entropy would have no bound
+LOWEST_QUANTUM = 30 * WAVENUMBER  # a softer mode is not harmonic, and its entropy would have no bound
 
 
 class Ensemble(NamedTuple):
@@ -98,6 +98,6 @@ def _vibrations(minimum: Structure, hessian: Array) -> tuple[Array, Array]:
     # Dividing by the masses, where the rigid motions are multiplied by them, keeps the two orthogonal.
     basis = np.linalg.qr((internal / weights).T)[0] / weights[:, None]
     values, mixtures = np.linalg.eigh(basis.T @ hessian @ basis)
-    quanta = np.maximum(FREQUENCY_SCALE * HBAR * np.sqrt(np.abs(values)), _LOWEST_QUANTUM)
+    quanta = np.maximum(FREQUENCY_SCALE * HBAR * np.sqrt(np.abs(values)), LOWEST_QUANTUM)
     motions = basis @ mixtures * (HBAR / quanta)
     return quanta, motions @ motions.T

@@ -88,6 +88,13 @@ class NetworkFit:
                 optimisers[name].step(gradient, now)
             report(step)
 
+    def energy(self, seen: Observation) -> float:
+        """The prediction for an observation whose heads some task has."""
+        (graph, signs), index = self._assembled([seen]), self._sums[seen.terms]
+        constants = (self._rough_constants + _CONSTANT_SIZE * self._constants)[:, index]
+        of_atoms = Pass(self.network, graph).features @ self._heads @ self._mixtures[index]
+        return float(signs[0] @ (self._counts(graph) @ constants + np.add.reduceat(of_atoms, graph.starts)))
+
     def loss_gradients(self, batch: Sequence[Observation]) -> Gradients:
         """By every matrix that the batch depends on."""
         parts = []

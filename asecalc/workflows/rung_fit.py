@@ -15,7 +15,7 @@ from ..structure import Structure
 from .fit import Observation, robust_fit, rough_constants
 
 # Sizes in eV, for a level as hard to correct as B3LYP/def2-SVP; the noise is for 15 atoms.
-PRIORS = {"elements": 10.0, "network": 1.5e-3, "cbh": 2e-3}
+PRIORS = {"elements": 10.0, "network": 1.5e-3, "cbh": 2.5e-3}
 NOISE = 0.005
 
 

@@ -25,25 +25,19 @@ class TableRow(NamedTuple):
 
 def read_table(text: str) -> Iterator[TableRow]:
     """Under a heading that names a column `smiles`; without one, each line is a SMILES and perhaps a name."""
-    lines = text.split("\n")
+    lines, headings = text.split("\n"), []
     for number, line in enumerate(islice(lines, _TITLE_LINES), start=1):
-        splits: dict[str, list[str]] = {d: next(_reader([line], d, strict=False), []) for d in _DELIMITERS}
-        headed = [
-            d for d, cells in splits.items() if any(_SMILES_HEADING.fullmatch(c.strip()) for c in cells)
-        ]
-        # A title may mention SMILES too, but then the heading is still to come.
-        if (
-            headed
-            and not line.startswith("# ")
-            and (headed != [" "] or not _has_heading(lines[number:_TITLE_LINES]))
-        ):
-            delimiter = max(headed, key=lambda d: (d != " ", len(splits[d])))
-            return _rows_under(splits[delimiter], lines[number:], number, delimiter)
-    return _plain_list(lines)
-
-
-def _has_heading(lines: list[str]) -> bool:
-    return any(_SMILES_HEADING.fullmatch(word) for line in lines for word in re.findall(r"\w+", line))
+        for delimiter in () if line.startswith("# ") else _DELIMITERS:
+            cells: list[str] = next(_reader([line], delimiter, strict=False), [])
+            if named := [cell.strip().lower() for cell in cells if _SMILES_HEADING.fullmatch(cell.strip())]:
+                # A title may mention SMILES too, but as one word of several, and before the heading.
+                spaced = delimiter == " "
+                merit = not spaced, "smiles" in named, number if spaced else -number, len(cells)
+                headings.append((merit, cells, number, delimiter))
+    if not headings:
+        return _plain_list(lines)
+    _, cells, number, delimiter = max(headings, key=lambda heading: heading[0])
+    return _rows_under(cells, lines[number:], number, delimiter)
 
 
 def _reader(lines: list[str], delimiter: str, strict: bool = True) -> Any:

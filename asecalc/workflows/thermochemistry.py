@@ -1,6 +1,7 @@
 """All of a molecule's ideal-gas thermochemistry."""
 
 from dataclasses import dataclass
+from math import hypot
 
 from ase import Atoms
 from rdkit import Chem
@@ -12,12 +13,13 @@ from ..thermo.scope import checked_smiles
 from ..thermo.species import ROOM_TEMPERATURE, Species
 from ..units import CALMOLK, KCALMOL
 from .formation import Formation, search
-from .ideal_gas import ensemble_of
+from .ideal_gas import LOWEST_QUANTUM, ensemble_of
 from .minima import Report
 
 LOW_MODES = ("rotors", "quasi-harmonic", "harmonic")
 # Standard deviations of the entropy, in cal/mol/K: of any molecule, and for each source of doubt.
-_ENTROPY_STD, _FOR_A_ROTOR, _FOR_A_LOW_MODE = 0.3, 0.6, 0.5
+_ENTROPY_STD, _FOR_A_ROTOR, _FOR_A_LOW_MODE = 0.45, 0.9, 0.5
+_FOR_A_FLAT_MODE = 2.0  # such as cyclopentane's pseudorotation, which no part of the model describes
 _LOW_QUANTUM = 0.015  # eV, or 120 cm⁻¹
 
 
@@ -62,8 +64,9 @@ def thermochemistry(
     thermal, harmonic = (gas.thermal(ROOM_TEMPERATURE, 1e5)[0] for gas in (found.gas, found.harmonic))
     # A measured value contains the other conformers already.
     enthalpy = formation.estimate + Estimate(thermal - harmonic if target == "g4" else 0.0)
-    low = int((found.gas.quanta < _LOW_QUANTUM).sum())
-    entropy_std = (_ENTROPY_STD**2 + found.flexible * _FOR_A_ROTOR**2 + (low * _FOR_A_LOW_MODE) ** 2) ** 0.5
+    low, flat = (int((found.gas.quanta <= limit).sum()) for limit in (_LOW_QUANTUM, LOWEST_QUANTUM))
+    doubts = found.flexible**0.5 * _FOR_A_ROTOR, low * _FOR_A_LOW_MODE, flat**0.5 * _FOR_A_FLAT_MODE
+    entropy_std = hypot(_ENTROPY_STD, *doubts)
     return Thermochemistry(
         formation.smiles,
         minimum.to_atoms().symbols.formula.count(),

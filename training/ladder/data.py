@@ -2,6 +2,8 @@
 
 import csv
 import gzip
+import re
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,21 +11,23 @@ from functools import cached_property
 
 import numpy as np
 from rdkit import Chem, rdBase
+from scipy.spatial.distance import pdist
 
 from asecalc.baselines import LEVEL_NAMES
-from asecalc.baselines.levels import level_named
+from asecalc.baselines.levels import G4_GEOMETRY_LEVEL, level_named
 from asecalc.calculator import DeltaCalculator
 from asecalc.errors import CalculatorError, InputError
 from asecalc.models.potential import Potential
 from asecalc.models.storage import shipped_model
 from asecalc.structure import Structure
+from asecalc.thermo.conformers import candidate_conformers
 from asecalc.thermo.elements import elements_enthalpy
 from asecalc.thermo.scope import checked_smiles, smiles_of
 from asecalc.units import HARTREE, KCALMOL
 from asecalc.workflows.minima import cheap_surface, relaxed
 from fragments.bonding import find_bonds
 
-from ..datasets import PROJECT, QM9_LEVEL, ZPE_SCALE, Datasets, json_lines
+from ..datasets import PROJECT, ZPE_SCALE, Datasets, json_lines
 from ..records import Record, read_extxyz, record_of
 from ..split import smiles_keys, split_of_keys
 
@@ -109,6 +113,50 @@ class LadderData(Datasets):
                     records.append(_as_found(record, surface))
         return records
 
+    def minima_at(self, level: str) -> list[Record]:
+        """Those in scope that have G4 and this level, at the geometries of their labels."""
+        if level == G4_GEOMETRY_LEVEL:
+            return self._in_qm9 + self._pycbh
+        return [record for record in self.ppe if record.in_thermo_scope and record.has(level)]
+
+    @cached_property
+    def _in_qm9(self) -> list[Record]:
+        """Where QM9 has the same conformer as PPE1694, its B3LYP energy goes with that set's G4."""
+        by_molecule, records = defaultdict(list), []
+        for record in self.qm9_rest + self.qm9_hold_out:
+            by_molecule[len(record.structure), *record.molecules].append(record)
+        for record in self.ppe:
+            for other in by_molecule[len(record.structure), *record.molecules]:
+                ours, theirs = (np.sort(pdist(one.structure.positions)) for one in (record, other))
+                if np.allclose(ours, theirs, atol=0.02):
+                    energies = record.energies | {G4_GEOMETRY_LEVEL: other.energies[G4_GEOMETRY_LEVEL]}
+                    records.append(Record(record.id, record.structure, energies))
+                    break
+        return records
+
+    @cached_property
+    def _pycbh(self) -> list[Record]:
+        """For the elements that QM9 lacks, and H₂. The table has no geometries, so these are `thermo`'s."""
+        rows = {row["smiles"]: row for row in self._rows("pycbh_fragments/pycbh_fragments.csv.gz")}
+        wanted = [
+            row
+            for row in rows.values()
+            if re.search("S|Cl|F|^H2$", row["formula"]) and row["energy_b3lyp_gtbas1_hartree"]
+        ]
+        surface, records = cheap_surface("g4-geometry"), []
+        for row in wanted:
+            with suppress(CalculatorError):
+                starts, bonds = candidate_conformers(checked_smiles(row["smiles"]))
+                g4 = float(row["u0_g4_hartree"]) - float(row["zpe_hartree"])
+                energies = {
+                    "g4": g4 * HARTREE,
+                    "b3lyp_2df": float(row["energy_b3lyp_gtbas1_hartree"]) * HARTREE,
+                }
+                records.append(
+                    Record(f"pycbh-{row['id']}", relaxed(starts[0], bonds, surface).structure, energies)
+                )
+        return _with_dispersion(records)
+
     @cached_property
     def qm9_hold_out(self) -> list[Record]:
         """The published test set."""
@@ -160,7 +208,9 @@ def _as_found(record: Record, surface: DeltaCalculator) -> Record:
 
 def _with_dispersion(records: list[Record]) -> list[Record]:
     for record in records:
-        record.add_level(QM9_LEVEL, level_named(QM9_LEVEL), record.energies["b3lyp_2df"], None)
+        record.add_level(
+            G4_GEOMETRY_LEVEL, level_named(G4_GEOMETRY_LEVEL), record.energies["b3lyp_2df"], None
+        )
     return records
 
 

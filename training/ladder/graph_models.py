@@ -20,11 +20,11 @@ from ..stages import FINAL, FIRST, VALIDATION, energy_summary
 from .data import Entry, LadderData
 
 # Sizes of weights and noises of labels, in kcal/mol.
-_GRAPH_PRIORS = {"element": 50.0, "cis": 2.0, "CBH-1": 15.0, "CBH-2": 2.0, "CBH-3": 0.7}
-_GRAPH_PRIORS |= {"ring": 10.0, "ring-shape": 5.0, "ring-atoms": 2.5, "ring-pair": 4.0}
-_GRAPH_PRIORS |= {"atom-0": 3.0, "bond-0": 1.5, "atom-1": 1.0, "bond-1": 0.6, "atom-2": 0.4}
-_GRAPH_PRIORS |= {"pair-2": 0.7, "pair-3": 0.6, "pair-4": 0.3, "pair-5": 0.1}
-_GRAPH_NOISE = {"ppe": 0.6, "tcit": 1.0, "rmg": 1.0, "chon": 2.0, "qm9": 2.0}
+GRAPH_PRIORS = {"element": 50.0, "cis": 2.0, "CBH-1": 15.0, "CBH-2": 2.0, "CBH-3": 0.7}
+GRAPH_PRIORS |= {"ring": 10.0, "ring-shape": 5.0, "ring-atoms": 2.5, "ring-pair": 4.0}
+GRAPH_PRIORS |= {"atom-0": 3.0, "bond-0": 1.5, "atom-1": 1.0, "bond-1": 0.6, "atom-2": 0.4}
+GRAPH_PRIORS |= {"pair-2": 0.7, "pair-3": 0.6, "pair-4": 0.3, "pair-5": 0.1}
+GRAPH_NOISE = {"ppe": 0.6, "tcit": 1.0, "rmg": 1.0, "chon": 2.0, "qm9": 2.0}
 _EXPERIMENT_PRIORS = {
     "element": 0.3,
     "CBH-1": 0.2,
@@ -72,7 +72,7 @@ def experiment_examples(data: LadderData) -> list[Example]:
 
 
 def train_graph(examples: Sequence[Example]) -> FragmentModel:
-    return _trained("graph", examples, _GRAPH_PRIORS, _GRAPH_NOISE)
+    return _trained("graph", examples, GRAPH_PRIORS, GRAPH_NOISE)
 
 
 def train_experiment(examples: Sequence[Example]) -> FragmentModel:

@@ -1,0 +1,1 @@
+"""Other programs' results, each as one `Run`."""
