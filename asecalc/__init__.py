@@ -20,29 +20,39 @@ if TYPE_CHECKING:
     from .workflows.explanation import explain as explain
     from .workflows.formation import Formation as Formation
     from .workflows.formation import formation_enthalpy as formation_enthalpy
+    from .workflows.frames import Columns as Columns
     from .workflows.g4mp2 import g4mp2_energy as g4mp2_energy
     from .workflows.hessians import frequencies as frequencies
     from .workflows.hessians import vibrations as vibrations
     from .workflows.integrator import MultipleTimeStep as MultipleTimeStep
+    from .workflows.labelling import label as label
+    from .workflows.level_calculator import LevelCalculator as LevelCalculator
+    from .workflows.on_the_fly import LearningCalculator as LearningCalculator
     from .workflows.ranking import conformers as conformers
     from .workflows.ranking import rank as rank
     from .workflows.reactions import reaction_energy as reaction_energy
     from .workflows.relaxation import relax as relax
     from .workflows.run_thermal import uncorrected_thermal as uncorrected_thermal
+    from .workflows.sampling import Sampling as Sampling
     from .workflows.thermochemistry import Thermochemistry as Thermochemistry
     from .workflows.thermochemistry import thermochemistry as thermochemistry
+    from .workflows.training import train as train
 
 __version__ = "0.2.0"
 
 # Imported on first use, so that start-up pays only for what a job needs.
 _MODULES = {
+    "Columns": ".workflows.frames",
     "Conditions": ".thermo.species",
     "Corrected": ".workflows.correction",
     "DeltaCalculator": ".calculator",
     "DynamicsSettings": ".workflows.dynamics",
     "Formation": ".workflows.formation",
+    "LearningCalculator": ".workflows.on_the_fly",
+    "LevelCalculator": ".workflows.level_calculator",
     "MultipleTimeStep": ".workflows.integrator",
     "Nasa7": ".thermo.nasa",
+    "Sampling": ".workflows.sampling",
     "Thermochemistry": ".workflows.thermochemistry",
     "calibrate": ".workflows.calibration",
     "cantera_yaml": ".thermo.nasa",
@@ -54,6 +64,7 @@ _MODULES = {
     "formation_enthalpy": ".workflows.formation",
     "frequencies": ".workflows.hessians",
     "g4mp2_energy": ".workflows.g4mp2",
+    "label": ".workflows.labelling",
     "nasa7": ".thermo.nasa",
     "rank": ".workflows.ranking",
     "reaction_energy": ".workflows.reactions",
@@ -61,6 +72,7 @@ _MODULES = {
     "relax": ".workflows.relaxation",
     "run_dynamics": ".workflows.dynamics",
     "thermochemistry": ".workflows.thermochemistry",
+    "train": ".workflows.training",
     "uncorrected_thermal": ".workflows.run_thermal",
     "vibrations": ".workflows.hessians",
 }

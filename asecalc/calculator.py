@@ -14,7 +14,7 @@ from .models.potential import Potential, Uncertainty
 from .models.storage import load_model, shipped_model
 from .structure import INFO_KEYS, Structure, spin_multiplicity, total_charge
 
-_KEYWORDS = ("baseline", "target", "charge", "multiplicity", "model")
+_KEYWORDS = ("baseline", "target", "charge", "multiplicity", "model", "gpu")
 
 
 class _Step(NamedTuple):
@@ -40,6 +40,8 @@ class DeltaCalculator(Calculator):
         By default from `atoms.info`, else from the per-atom arrays, else a neutral singlet.
     model
         A model file, or a loaded `Potential`, in place of a shipped one. It names its baseline and targets.
+    gpu
+        Run the `b3lyp` or `hf` baseline through GPU4PySCF.
 
     >>> from ase.build import molecule
     >>> water = molecule("H2O")
@@ -85,7 +87,7 @@ class DeltaCalculator(Calculator):
             "model": os.fspath(given["model"]) if isinstance(given["model"], str | os.PathLike) else None,
         }
         self._keywords, self.potential, self._correction = given, potential, correction
-        self._engine = create_baseline(potential.baseline)
+        self._engine = create_baseline(potential.baseline, bool(given["gpu"]))
         self.reset()
         return super().set(**settled)
 
@@ -97,7 +99,7 @@ class DeltaCalculator(Calculator):
         """Any change counts, also of the charge or spin in `atoms.info`, which ASE's own check ignores."""
         if self.atoms is None:
             return list(all_changes)
-        before, now = _state(self.atoms), _state(atoms)
+        before, now = state_of(self.atoms), state_of(atoms)
         return [name for name in now if now[name] != before[name]]
 
     def calculate(
@@ -118,7 +120,8 @@ class DeltaCalculator(Calculator):
 
     def structure_of(self, atoms: Atoms) -> Structure:
         """The atoms as this calculator understands them; raises `InputError` if they are out of its scope."""
-        structure = Structure.from_atoms(atoms, self.parameters["charge"], self.parameters["multiplicity"])
+        charge, multiplicity = self.parameters["charge"], self.parameters["multiplicity"]
+        structure = Structure.from_atoms(atoms, charge, multiplicity, max(self.potential.multiplicities) > 1)
         self.potential.require_in_scope(structure, self.parameters["target"])
         return structure
 
@@ -139,7 +142,7 @@ class DeltaCalculator(Calculator):
         return self._step
 
 
-def _state(atoms: Atoms) -> dict[str, object]:
+def state_of(atoms: Atoms) -> dict[str, object]:
     arrays = atoms.arrays | {"cell": atoms.cell.array, "pbc": atoms.pbc}
     state: dict[str, object] = {
         name: arrays[name].tobytes() if name in arrays else None for name in all_changes

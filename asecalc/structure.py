@@ -21,11 +21,12 @@ INFO_KEYS = ("charge", "multiplicity", "mult", "spin")  # what is read from atom
 
 @dataclass(frozen=True, eq=False)
 class Structure:
-    """A closed-shell molecule or cluster in the gas phase; positions in Å."""
+    """A molecule or cluster in the gas phase; positions in Å."""
 
     numbers: IntArray
     positions: Array
     charge: int = 0
+    multiplicity: int = 1
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -35,19 +36,26 @@ class Structure:
 
     def is_near(self, other: Structure) -> bool:
         """Whether the other's electrons are a safe start for this SCF: the same atoms, after a small step."""
-        same_system = self.charge == other.charge and np.array_equal(self.numbers, other.numbers)
+        same_state = (self.charge, self.multiplicity) == (other.charge, other.multiplicity)
+        same_system = same_state and np.array_equal(self.numbers, other.numbers)
         return same_system and bool(np.abs(self.positions - other.positions).max() < _SMALL_STEP)
 
     def to_atoms(self) -> Atoms:
-        return Atoms(numbers=self.numbers, positions=self.positions, info={"charge": self.charge})
+        spin = {"multiplicity": self.multiplicity} if self.multiplicity > 1 else {}
+        return Atoms(numbers=self.numbers, positions=self.positions, info={"charge": self.charge} | spin)
 
     @classmethod
     def from_atoms(
-        cls, atoms: Atoms, charge: int | None = None, multiplicity: int | None = None
+        cls,
+        atoms: Atoms,
+        charge: int | None = None,
+        multiplicity: int | None = None,
+        open_shell: bool = False,
     ) -> Structure:
-        """Check that ASE atoms are something that a restricted gas-phase calculation can describe.
+        """Check that ASE atoms are something that a gas-phase calculation can describe.
 
         Charge and multiplicity come from the arguments, else `atoms.info`, else the per-atom arrays.
+        Only with `open_shell` may electrons be unpaired; an odd number of them is then a doublet by default.
         """
         if not len(atoms):
             raise InputError("the structure has no atoms")
@@ -56,11 +64,18 @@ class Structure:
         if not np.isfinite(atoms.positions).all():
             raise InputError("some coordinates are NaN or infinite")
         structure = cls(atoms.numbers.copy(), atoms.positions.copy(), total_charge(atoms, charge))
-        if (stated := spin_multiplicity(atoms, multiplicity)) != 1:
+        odd = int(atoms.numbers.sum() - structure.charge) % 2
+        stated = spin_multiplicity(atoms, multiplicity, default=1 + odd * open_shell)
+        if open_shell and (
+            stated < 1 or stated % 2 == odd or stated - 1 > atoms.numbers.sum() - structure.charge
+        ):
+            formula = atoms.get_chemical_formula()
+            raise InputError(f"{formula} with charge {structure.charge} cannot have multiplicity {stated}")
+        if stated != 1 and not open_shell:
             raise InputError(
                 f"the multiplicity is {stated}; radicals and other open shells are not supported"
             )
-        if (atoms.numbers.sum() - structure.charge) % 2:
+        if odd and not open_shell:
             raise InputError(
                 f"{atoms.get_chemical_formula()} with charge {structure.charge} has an odd number of "
                 "electrons, and radicals are not supported; check the charge and the hydrogens"
@@ -68,7 +83,7 @@ class Structure:
         if atoms.numbers.sum() <= structure.charge:
             raise InputError("the structure has no electrons; check the elements and the charge")
         structure._require_no_overlap()
-        return structure
+        return replace(structure, multiplicity=stated)
 
     def _require_no_overlap(self) -> None:
         radii = covalent_radii[self.numbers]
@@ -93,7 +108,7 @@ def total_charge(atoms: Atoms, keyword: int | None = None) -> int:
     return _agreed("charge", stated, default=0)
 
 
-def spin_multiplicity(atoms: Atoms, keyword: int | None = None) -> int:
+def spin_multiplicity(atoms: Atoms, keyword: int | None = None, default: int = 1) -> int:
     stated = {"the keyword": keyword}
     stated |= {f"atoms.info['{key}']": atoms.info.get(key) for key in ("multiplicity", "mult")}
     if (moments := atoms.get_initial_magnetic_moments()).any():
@@ -101,7 +116,7 @@ def spin_multiplicity(atoms: Atoms, keyword: int | None = None) -> int:
     # Programs disagree on whether "spin" is 2S or 2S + 1. Above 1 it means an open shell to all of them.
     if (spin := atoms.info.get("spin")) is not None and _whole("spin", "atoms.info['spin']", spin) > 1:
         stated["atoms.info['spin']"] = spin
-    return _agreed("multiplicity", stated, default=1)
+    return _agreed("multiplicity", stated, default)
 
 
 def _agreed(quantity: str, stated: Mapping[str, object], default: int) -> int:

@@ -60,7 +60,8 @@ def train_potential(recipe: Recipe, data: Datasets, trained: Trained) -> Potenti
         return anywhere, census(fit.frames + fit.minima)
 
     frames = within(VALIDATION, data.thermal_frames + data.aimnet2, "wb97m", baseline)
-    frames = [r for r in frames if r.gaps[baseline] > recipe.small_gap]  # the others get a term of their own
+    # Those with a small gap get a term of their own.
+    frames = [r for r in frames if r.gaps.get(baseline, np.inf) > recipe.small_gap]
     minima = [record for record in within(VALIDATION, data.ppe, baseline) if record.in_thermo_scope]
     terms, _ = fitted(FIRST)
     surface = energy_evidence(_sum(terms, TARGETS["wb97m"]), _truths(frames, "wb97m", baseline))

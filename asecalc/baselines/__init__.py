@@ -1,6 +1,9 @@
 """The cheap calculations that the learned terms correct. An engine is imported when first used."""
 
+import numpy as np
+
 from ..errors import InputError
+from ..structure import Structure
 from .levels import B3LYP, HF
 from .protocol import Baseline, Solution
 
@@ -16,7 +19,18 @@ def require_known(name: str) -> None:
         raise InputError(f"unknown baseline {name!r}; choose from {', '.join(BASELINES)}")
 
 
-def create_baseline(name: str) -> Baseline:
+class _Nothing:
+    """For a model that has learned the whole energy."""
+
+    def solve(self, structure: Structure) -> Solution:
+        return Solution(0.0, np.inf, lambda: np.zeros_like(structure.positions))
+
+
+def create_baseline(name: str, gpu: bool = False) -> Baseline:
+    if gpu and name not in _SCF_LEVELS:
+        raise InputError(f"the {name} baseline does not run on a GPU")
+    if name == "none":
+        return _Nothing()
     require_known(name)
     if name == "xtb":
         from .xtb import XtbBaseline
@@ -24,4 +38,4 @@ def create_baseline(name: str) -> Baseline:
         return XtbBaseline()
     from .scf import ScfBaseline
 
-    return ScfBaseline(_SCF_LEVELS[name])
+    return ScfBaseline(_SCF_LEVELS[name], gpu)

@@ -1,33 +1,93 @@
-"""A PySCF calculation at a level that a user names."""
+"""Plain PySCF at any level: open shells, heavy elements, correlated methods, and perhaps on a GPU."""
 
+from functools import cache
 from typing import Any
 
-from pyscf import dft, gto, scf
+import numpy as np
+from pyscf import cc, dft, gto, mp, scf
 
-from ..arrays import Array, IntArray
-from ..errors import InputError
-from .levels import level_named
+from ..arrays import Array
+from ..errors import InputError, SCFError
+from ..structure import Structure
+from ..units import BOHR, HARTREE
+from .empirical import empirical_terms
+from .levels import Level
+from .protocol import Solution
+
+LAST_ALL_ELECTRON = 36  # after krypton, the def2 bases need their core potentials
 
 
-def molecule(
-    numbers: IntArray, positions: Array, basis: str, cartesian: bool, charge: int = 0, spin: int = 0
-) -> Any:
-    atoms = list(zip(numbers.tolist(), positions.tolist(), strict=True))
+def solve_at(structure: Structure, level: Level, gpu: bool = False) -> Solution:
+    """Unrestricted for open shells."""
+    field = mean_field(molecule(structure, level), level)
+    field = _converged(_on_gpu(field, level) if gpu else field)
+    energy, gradients = (
+        _correlated(field, level.correlation) if level.correlation else (field.e_tot, field.Gradients())
+    )
+    if level.functional:
+        gradients.grid_response = True
+    extra_energy, extra_gradient = empirical_terms(level, structure)
+    orbitals, filled = _on_host(field.mo_energy).ravel(), _on_host(field.mo_occ).ravel() > 0
+    return Solution(
+        float(energy) * HARTREE + extra_energy,
+        float(orbitals[~filled].min(initial=np.inf) - orbitals[filled].max()) * HARTREE,
+        cache(lambda: _on_host(gradients.kernel()) * (HARTREE / BOHR) + extra_gradient),
+    )
+
+
+def molecule(structure: Structure, level: Level) -> Any:
+    atoms = list(zip(structure.numbers.tolist(), (structure.positions / BOHR).tolist(), strict=True))
+    state = {"charge": structure.charge, "spin": structure.multiplicity - 1, "cart": level.cartesian}
+    with_core = "def2" in level.basis.lower() or level.basis.lower().endswith("-pp")
+    ecp = {int(z): level.basis for z in structure.numbers if with_core and z > LAST_ALL_ELECTRON}
     try:
-        return gto.M(atom=atoms, basis=basis, cart=cartesian, charge=charge, spin=spin, verbose=0)
+        return gto.M(atom=atoms, unit="Bohr", basis=level.basis, ecp=ecp, verbose=0, **state)
     except (RuntimeError, KeyError) as error:
-        raise InputError(f"PySCF has no basis {basis!r} for these elements") from error
+        raise InputError(f"PySCF has no basis {level.basis!r} for these elements") from error
 
 
-def mean_field(mol: Any, method: str) -> Any:
-    """Density-fitted, not yet run, and without dispersion. `method` is as `level_named` takes it."""
-    level = level_named(method)
+def mean_field(mol: Any, level: Level) -> Any:
+    """Not yet run, and without the empirical terms."""
     if level.functional is None:
-        return scf.HF(mol).set(chkfile=None).density_fit(level.auxbasis)
+        field = scf.HF(mol)
+    else:
+        field = dft.KS(mol, xc=level.functional).set(nlc="" if level.vv10 else False)
+        field.grids.level = 4
+    field.set(chkfile=None, max_cycle=80)
+    return field.set(conv_tol=1e-10) if level.correlation else field.density_fit(level.auxbasis)
+
+
+def _converged(field: Any) -> Any:
+    if field.run().converged:
+        return field
+    newton = field.newton().run(field.mo_coeff, field.mo_occ)
+    if not newton.converged:
+        raise SCFError("the SCF did not converge; check the geometry, the charge and the multiplicity")
+    return newton.undo_soscf()
+
+
+def _correlated(field: Any, method: str) -> tuple[float, Any]:
+    """The energy, and what gives its gradient."""
+    from pyscf.grad import ccsd_t, uccsd_t
+
+    if field.mol.nelectron == 1:
+        return field.e_tot, field.Gradients()
+    solver = (mp.MP2 if method == "mp2" else cc.CCSD)(field).set_frozen().run()
+    if method != "mp2" and not solver.converged:
+        raise SCFError("the coupled-cluster equations did not converge")
+    if method == "ccsd(t)":
+        return solver.e_tot + solver.ccsd_t(), (uccsd_t if field.mol.spin else ccsd_t).Gradients(solver)
+    return solver.e_tot, solver.Gradients()
+
+
+def _on_gpu(field: Any, level: Level) -> Any:
+    if level.correlation:
+        raise InputError("only Hartree–Fock and DFT run on a GPU")
     try:
-        dft.libxc.parse_xc(level.functional)
-    except (KeyError, ValueError, NotImplementedError) as error:
-        raise InputError(f"PySCF has no functional {method!r}") from error
-    field = dft.KS(mol, xc=level.functional).set(chkfile=None, nlc=False if method == "wb97m" else "")
-    field.grids.level = 4
-    return field.density_fit(level.auxbasis)
+        return field.to_gpu()
+    except ImportError as error:
+        raise InputError('a GPU needs GPU4PySCF; install asecalc with its "gpu" extra') from error
+
+
+def _on_host(array: Any) -> Array:
+    return np.asarray(array.get() if hasattr(array, "get") else array)

@@ -12,12 +12,16 @@ from .levels import Level
 _DAMPINGS = {"D3(BJ)": RationalDampingParam, "D3": ZeroDampingParam}
 
 
+def dftd3_name(method: str) -> str:
+    return method.replace("b3lyp5", "b3lyp").replace("-", "")
+
+
 def named_dispersion(method: str, variant: str | None, structure: Structure) -> float | None:
     """The term, in eV, that a run of this name has, or `None` if that cannot be worked out here."""
     if variant is None:
         return damped_d2(structure)[0] if method == "wb97x-d" else 0.0
     try:
-        damping = _DAMPINGS[variant](method=method.replace("b3lyp5", "b3lyp").replace("-", ""), atm=False)
+        damping = _DAMPINGS[variant](method=dftd3_name(method), atm=False)
     except (KeyError, RuntimeError):
         return None
     model = DispersionModel(structure.numbers, structure.positions / BOHR)
@@ -28,8 +32,8 @@ def empirical_terms(level: Level, structure: Structure) -> tuple[float, Array]:
     """Energy (eV) and gradient (eV/Å)."""
     numbers, positions = structure.numbers, structure.positions / BOHR
     terms = []
-    if level.d3bj:
-        damping = RationalDampingParam(method=level.d3bj, atm=False)
+    if level.d3bj or level.d3zero:
+        damping = _DAMPINGS["D3(BJ)" if level.d3bj else "D3"](method=level.d3bj or level.d3zero, atm=False)
         terms.append(DispersionModel(numbers, positions).get_dispersion(damping, grad=True))
     if level.gcp:
         method, basis = level.gcp

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Level:
-    """A restricted, density-fitted SCF with its empirical corrections."""
+    """A density-fitted SCF with its empirical corrections, or a correlated method."""
 
     functional: str | None  # PySCF's name; None is Hartree–Fock
     basis: str
@@ -13,6 +13,10 @@ class Level:
     gcp: tuple[str, str] | None = None  # method and basis as s-dftd3 spells them; unknown names give zero
     auxbasis: str = "def2-universal-jkfit"
     d2: bool = False  # the dispersion term of ωB97X-D
+    d3zero: str | None = None  # as `d3bj`, with zero damping
+    vv10: bool = False  # for a functional that was fitted with it
+    cartesian: bool = False
+    correlation: str | None = None  # mp2, ccsd or ccsd(t), on exact integrals and with a frozen core
 
 
 # A method's name here: its functional in PySCF, and its name in s-dftd3 if it lacks dispersion of its own.

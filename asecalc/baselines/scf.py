@@ -11,6 +11,7 @@ from ..arrays import Array
 from ..errors import InputError, SCFError
 from ..structure import Structure
 from ..units import BOHR, HARTREE
+from .any_level import LAST_ALL_ELECTRON, solve_at
 from .empirical import empirical_terms
 from .levels import Level
 from .protocol import Solution, frontier_gap
@@ -23,15 +24,17 @@ _ANCHOR, _CONVERGED = 3e-3, 3e-5
 
 
 class ScfBaseline:
-    """For Hartree–Fock and global hybrid GGAs."""
+    """For Hartree–Fock and global hybrid GGAs. What its fast path cannot do goes to plain PySCF."""
 
-    def __init__(self, level: Level) -> None:
-        self._level = level
+    def __init__(self, level: Level, gpu: bool = False) -> None:
+        self._level, self._gpu = level, gpu
         self._previous: tuple[Structure, Array] | None = None
 
     def solve(self, structure: Structure) -> Solution:
         if len(structure) > MAX_ATOMS:
             raise InputError(f"{len(structure)} atoms pass the limit of {MAX_ATOMS}; use the xtb baseline")
+        if self._gpu or structure.multiplicity > 1 or structure.numbers.max() > LAST_ALL_ELECTRON:
+            return solve_at(structure, self._level, gpu=self._gpu)
         atoms = list(zip(structure.numbers.tolist(), (structure.positions / BOHR).tolist(), strict=True))
         mol = gto.M(atom=atoms, unit="Bohr", basis=self._level.basis, charge=structure.charge, verbose=0)
         previous, self._previous = self._previous, None

@@ -12,6 +12,7 @@ from ..units import BOHR, HARTREE
 from .protocol import Solution, frontier_gap
 
 MAX_ATOMS = 2000
+_RADON = 86
 # tblite's `accuracy`. Its default of 1 will do for a step of dynamics, but would swamp a finite difference.
 # At 3, a run at constant energy cools by up to 0.5 meV/atom/ps.
 _TIGHT, _LOOSE = 0.1, 1.0
@@ -24,6 +25,8 @@ class XtbBaseline:
         self._previous: tuple[Structure, Calculator, Result] | None = None
 
     def solve(self, structure: Structure) -> Solution:
+        if structure.numbers.max() > _RADON:
+            raise InputError("GFN2-xTB covers the elements up to Rn")
         if len(structure) > MAX_ATOMS:
             raise InputError(f"{len(structure)} atoms are more than the xtb baseline's limit of {MAX_ATOMS}")
         previous, self._previous = self._previous, None
@@ -46,7 +49,13 @@ class XtbBaseline:
 
 
 def _from_scratch(structure: Structure) -> tuple[Calculator, Result]:
-    engine = Calculator("GFN2-xTB", structure.numbers, structure.positions / BOHR, structure.charge, uhf=0)
+    engine = Calculator(
+        "GFN2-xTB",
+        structure.numbers,
+        structure.positions / BOHR,
+        structure.charge,
+        structure.multiplicity - 1,
+    )
     engine.set("verbosity", 0)
     engine.set("accuracy", _TIGHT)
     with suppress(TBLiteRuntimeError):

@@ -11,6 +11,7 @@ def add_calculator_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--target", help="g4 (the default), ccsdt or wb97m")
     parser.add_argument("--model", metavar="FILE", help="a model file, in place of a shipped one")
     parser.add_argument("--charge", type=int, help="default: what the SMILES or the file says, else 0")
+    parser.add_argument("--multiplicity", type=int, help="for a model of your own that covers open shells")
     parser.add_argument(
         "--fix", type=_atom_indices, default=[], metavar="ATOMS", help="hold these, counted from 1: 1,2,5-7"
     )
@@ -26,13 +27,17 @@ def prepared(molecule: Any, arguments: argparse.Namespace, report: Report) -> An
     from ..workflows.minima import best_conformer
 
     calculator = DeltaCalculator(
-        arguments.baseline, arguments.target, arguments.charge, model=arguments.model
+        arguments.baseline,
+        arguments.target,
+        arguments.charge,
+        multiplicity=arguments.multiplicity,
+        model=arguments.model,
     )
     if isinstance(molecule, str) and arguments.fix:
         raise InputError("--fix needs a structure file, since a SMILES has no positions to hold")
     atoms = best_conformer(molecule, report) if isinstance(molecule, str) else molecule.copy()
     require_angstrom(structure := calculator.structure_of(atoms))
-    atoms.calc, atoms.info["charge"] = calculator, structure.charge
+    atoms.calc, atoms.info = calculator, atoms.info | structure.to_atoms().info
     if arguments.fix:
         if (last := max(span[-1] for span in arguments.fix)) >= len(atoms):
             raise InputError(f"--fix names atom {last + 1}, but there are {len(atoms)}")

@@ -54,6 +54,7 @@ def rows_for(
     jobs: int | None = 1,
     journal: Journal | None = None,
     settings: str = "",
+    scheduler: str | None = None,
 ) -> Iterator[Row]:
     """In order. `work` gets a molecule; one that fails gets a row with its error.
 
@@ -75,7 +76,7 @@ def rows_for(
         tasks = [(entries[index].molecule, entries[index].origin["input"]) for index in to_do]
         stages = _Stages(lambda stage: show(len(results), stage))
         try:
-            for position, result in run_all(partial(_guarded, work, stages), tasks, jobs):
+            for position, result in run_all(partial(_guarded, work, stages), tasks, jobs, scheduler):
                 results[index := to_do[position]] = result
                 if journal and "error" not in result:
                     journal.add(keys[index], result)

@@ -3,6 +3,7 @@
 import argparse
 import json
 from collections.abc import Iterator, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -10,15 +11,22 @@ from .. import __version__
 from .jobs import Work, rows_for
 from .output import Row, UsageError
 
-_NO_SETTINGS = ("inputs", "jobs", "output", "json", "command")
+_NO_SETTINGS = ("inputs", "jobs", "scheduler", "output", "json", "command")
 
 
 def add_jobs_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--jobs", "-j", type=_positive, metavar="N", help="processes; default: one a core")
 
 
+def add_scheduler_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--scheduler", type=_with_dask, metavar="ADDRESS", help="a Dask scheduler, in place of --jobs"
+    )
+
+
 def add_batch_options(parser: argparse.ArgumentParser) -> None:
     add_jobs_option(parser)
+    add_scheduler_option(parser)
     parser.add_argument(
         "--output", "-o", type=Path, metavar="FILE", help="a .csv or .json; run again to resume or extend it"
     )
@@ -30,14 +38,16 @@ def saved_rows(entries: Sequence[Any], work: Work, arguments: argparse.Namespace
     from ..workflows.tables import csv_text
 
     if (output := arguments.output) is None:
-        yield from rows_for(entries, work, arguments.jobs)
+        yield from rows_for(entries, work, arguments.jobs, scheduler=arguments.scheduler)
         return
     if output.suffix.lower() not in (".csv", ".json"):
         raise UsageError(f"the output's name must end in .csv or .json, and is {output.name}")
     require_free(output, arguments)
     settings = {name: value for name, value in vars(arguments).items() if name not in _NO_SETTINGS}
     rows, journal = [], Journal(_journal_of(output))
-    for row in rows_for(entries, work, arguments.jobs, journal, repr((__version__, settings))):
+    for row in rows_for(
+        entries, work, arguments.jobs, journal, repr((__version__, settings)), arguments.scheduler
+    ):
         rows.append(row)
         yield row
     write(output, csv_text(rows) if output.suffix.lower() == ".csv" else json.dumps(rows, indent=2) + "\n")
@@ -62,6 +72,12 @@ def write(path: Path, text: str) -> None:
 
 def _journal_of(output: Path) -> Path:
     return output.with_name(f".{output.name}.journal")
+
+
+def _with_dask(address: str) -> str:
+    if find_spec("distributed") is None:
+        raise argparse.ArgumentTypeError('this needs Dask: pip install "dask[distributed]"')
+    return address
 
 
 def _positive(text: str) -> int:

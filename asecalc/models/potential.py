@@ -37,6 +37,7 @@ class Potential:
     at_minima: EquilibriumModel | None = None  # files of format 1 hold one; the ladder is used instead
     narrow_targets: dict[str, list[int]] = field(default_factory=dict)  # for neutrals of these elements only
     card: dict[str, Any] = field(default_factory=dict)  # training sets and held-out errors
+    multiplicities: list[int] = field(default_factory=lambda: [1])
 
     @property
     def default_target(self) -> str:
@@ -59,6 +60,11 @@ class Potential:
         if structure.charge not in self.charges:
             supported = ", ".join(map(str, self.charges))
             raise InputError(f"unsupported charge {structure.charge}: the model covers {supported}")
+        if structure.multiplicity not in self.multiplicities:
+            supported = ", ".join(map(str, self.multiplicities))
+            raise InputError(
+                f"unsupported multiplicity {structure.multiplicity}: the model covers {supported}"
+            )
 
     def open_shell_std(self, gap: float) -> float:
         """What a closing HOMO–LUMO gap adds to the energy's uncertainty; both in eV."""

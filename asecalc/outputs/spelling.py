@@ -37,6 +37,7 @@ _BASES = (
     "def2-TZVPD",
     "def2-QZVP",
     "def2-mTZVPP",
+    "STO-3G",
     "cc-pVDZ",
     "cc-pVTZ",
 )

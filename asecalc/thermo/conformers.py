@@ -46,7 +46,10 @@ def candidate_conformers(molecule: Chem.Mol) -> tuple[list[Structure], set[Pair]
     ends = [(bond.GetBeginAtomIdx(), bond.GetEndAtomIdx()) for bond in mol.GetBonds()]
     bonds = {(min(pair), max(pair)) for pair in ends}
     charge = Chem.GetFormalCharge(mol)
-    return [Structure(numbers, positions, charge) for positions in starts[:MAX_CANDIDATES]], bonds
+    multiplicity = 1 + sum(atom.GetNumRadicalElectrons() for atom in mol.GetAtoms())
+    return [
+        Structure(numbers, positions, charge, multiplicity) for positions in starts[:MAX_CANDIDATES]
+    ], bonds
 
 
 def flexibility(mol: Chem.Mol) -> int:

@@ -1,25 +1,37 @@
-"""One piece of work on many molecules: on every core, and resumable."""
+"""One piece of work on many molecules: on every core or on a cluster, and resumable."""
 
 import json
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
+
+from ..errors import InputError
 
 _WORTH_WORKERS = 6.0  # seconds of work left; starting them takes about two
 _WARM_UP = 2  # items, which pay for imports and models and so say nothing of the rest
 _BYTES_FOR_A_WORKER = 2e9
+_PATIENCE = 10  # seconds, to reach a scheduler
+_IN_FLIGHT = 4096  # items that a scheduler holds at once
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
 def run_all(
-    work: Callable[[Item], Result], items: Sequence[Item], jobs: int | None
+    work: Callable[[Item], Result], items: Sequence[Item], jobs: int | None, scheduler: str | None = None
 ) -> Iterator[tuple[int, Result]]:
-    """Each item's index and result, as it finishes. Without `jobs`, workers start once they would pay."""
+    """Each item's index and result, as it finishes. Without `jobs`, workers start once they would pay.
+
+    With the address of a Dask `scheduler`, its workers do everything.
+    """
+    if scheduler:
+        yield from _on_cluster(work, items, scheduler)
+        return
     from joblib import Parallel, cpu_count, delayed
 
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
@@ -39,6 +51,31 @@ def run_all(
         yield done, work(item)
         latest = time.monotonic() - start
         spent += latest * (done >= _WARM_UP)
+
+
+def _on_cluster(
+    work: Callable[[Item], Result], items: Sequence[Item], address: str
+) -> Iterator[tuple[int, Result]]:
+    """The scheduler hands a lost worker's items to the others."""
+    try:
+        from distributed import Client, KilledWorker, as_completed
+    except ImportError as error:
+        raise InputError('a scheduler needs Dask; install it with pip install "dask[distributed]"') from error
+    with Client(address, timeout=_PATIENCE, set_as_default=False) as client:
+        submitted = (
+            client.submit(_labelled, work, index, item, pure=False) for index, item in enumerate(items)
+        )
+        waiting, killed = as_completed(islice(submitted, _IN_FLIGHT), loop=client.loop), 0
+        for future in waiting:
+            waiting.update(list(islice(submitted, 1)))
+            try:
+                yield future.result()
+            except KilledWorker:
+                killed += 1
+            except CancelledError as error:
+                raise ConnectionError(f"lost the scheduler at {address}") from error
+    if killed:
+        raise BrokenExecutor(f"{killed} of the items killed every worker that took them")
 
 
 def _labelled(work: Callable[[Item], Result], index: int, item: Item) -> tuple[int, Result]:

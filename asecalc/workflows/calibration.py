@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from ase.data import atomic_numbers
 
-from ..errors import InputError, SCFError
+from ..errors import InputError
 from ..files import replacing
 from ..models.calibrated_level import CalibratedLevel, Levels, over_atoms
 from ..models.storage import load_model, save_model
@@ -20,8 +20,9 @@ from ..outputs.run import Run
 from ..outputs.spelling import Theory, parse_level
 from ..structure import Structure, require_elements
 from ..thermo.scope import ELEMENTS
-from ..units import BOHR
+from ..units import BOHR, HARTREE
 from .correction import known_levels
+from .level_calculator import level_of
 from .level_fit import Sample, borrowed_level, by_element
 from .minima import Report, best_conformer
 from .own_energy import Unusable, bare_energy
@@ -113,21 +114,20 @@ def _write_new(path: Path, text: str) -> None:
 
 def _pyscf_result(structure: Structure, theory: Theory) -> str:
     """As QCSchema, so that it is read back like any other program's."""
-    from ..baselines.any_level import mean_field, molecule
+    from ..baselines.any_level import molecule, solve_at
 
-    mol = molecule(structure.numbers, structure.positions, theory.basis, theory.is_cartesian)
-    if not (field := mean_field(mol, theory.bare.partition("/")[0]).run()).converged:
-        raise SCFError(f"the SCF of {structure.to_atoms().get_chemical_formula()} did not converge")
+    level = replace(level_of(replace(theory, dispersion=None)), d2=False)
+    energy, size = solve_at(structure, level).energy / HARTREE, int(molecule(structure, level).nao)
     geometry = (structure.positions / BOHR).ravel().tolist()
     properties = {
-        "return_energy": field.e_tot,
-        "calcinfo_nbasis": int(mol.nao),
+        "return_energy": energy,
+        "calcinfo_nbasis": size,
         "scf_dispersion_correction_energy": 0.0,
     }
     result = {"schema_name": "qcschema_output", "schema_version": 1, "driver": "energy", "success": True}
     result |= {"molecule": {"symbols": list(structure.to_atoms().symbols), "geometry": geometry}}
     result |= {"model": {"method": theory.method, "basis": theory.basis}, "provenance": {"creator": "PySCF"}}
-    return json.dumps(result | {"properties": properties, "return_result": field.e_tot})
+    return json.dumps(result | {"properties": properties, "return_result": energy})
 
 
 def _finished(folder: Path) -> tuple[dict[Standard, Run], dict[str, str]]:

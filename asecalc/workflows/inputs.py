@@ -3,7 +3,7 @@
 import io
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -68,7 +68,7 @@ def _read_frames(name: str) -> list[Entry]:
     if path.suffix.lower() in _MOLFILE_SUFFIXES:
         found = list(_read_molfile(read_text(path)))
     elif path.suffix.lower() in (".xyz", ".extxyz"):
-        found = [(atoms, {}) for atoms in _read_xyz(read_text(path))]
+        found = [(atoms, {}) for atoms in read_xyz(read_text(path).split("\n"))]
     else:
         found = [(atoms, {}) for atoms in ase.io.iread(path, ":", do_not_split_by_at_sign=True)]
     return [
@@ -77,9 +77,9 @@ def _read_frames(name: str) -> list[Entry]:
     ]
 
 
-def _read_xyz(text: str) -> Iterator[Atoms]:
+def read_xyz(text: Iterable[str]) -> Iterator[Atoms]:
     """Frame by frame, since ASE takes a blank line between frames for the end of the file."""
-    lines = iter(text.split("\n"))
+    lines = (line.rstrip("\n") for line in text)
     for count in filter(str.strip, lines):
         if not count.strip().isdigit():
             raise InputError(f"expected the number of atoms, but found {count.strip()[:40]!r}")

@@ -1,9 +1,11 @@
 """Train a network on observations of many levels of theory at once, each a sum of linear heads."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby, islice
+from itertools import accumulate, groupby, islice
+from weakref import WeakKeyDictionary
+from zlib import crc32
 
 import numpy as np
 
@@ -22,7 +24,7 @@ _DECAY = 0.05
 _CONSTANT_SIZE = 0.3  # eV
 _ROUNDED = 0.3  # the loss is |miss| / noise, rounded off for misses under this many noises
 _STRUCTURES_AT_ONCE = 22  # their states stay in the processor's cache
-_SAMPLE = 1500  # observations, for the first guess at the constants
+_SAMPLE = 500  # observations of a task, for the first guess at the constants
 
 Gradients = dict[str, Array]
 
@@ -39,9 +41,12 @@ class Task:
 
     def shuffled(self, rng: np.random.Generator) -> Iterator[list[Observation]]:
         """Without end, and each once before any comes again."""
-        groups = [list(group) for _, group in groupby(self.observations, lambda seen: seen.parts)]
-        while groups:
-            yield from (groups[index] for index in rng.permutation(len(groups)))
+        # Only indices are kept, since the observations may be on disk.
+        sizes = (len(list(group)) for _, group in groupby(self.observations, lambda seen: seen.parts))
+        starts = np.fromiter(accumulate(sizes, initial=0), int)
+        while len(starts) > 1:
+            for group in rng.permutation(len(starts) - 1):
+                yield [self.observations[index] for index in range(starts[group], starts[group + 1])]
 
 
 class NetworkFit:
@@ -56,10 +61,8 @@ class NetworkFit:
         self.network, self._sizes, self._tasks = network.in_precision(np.float32), sizes, tasks
         start = [heads.get(name, np.zeros(network.n_features)) / size for name, size in sizes.items()]
         self._heads: Array = np.column_stack(start).astype(np.float32)
-        self._graphs: dict[Structure, Graph] = {}
-        groups = defaultdict(list)
-        for seen in (seen for task in tasks for seen in task.observations):
-            groups[seen.terms].append(seen)
+        self._graphs: WeakKeyDictionary[Structure, Graph] = WeakKeyDictionary()
+        groups = _samples(tasks)
         self._sums = {terms: index for index, terms in enumerate(groups)}
         self._mixtures = np.array(
             [[size * (name in terms) for name, size in sizes.items()] for terms in groups]
@@ -165,14 +168,24 @@ class NetworkFit:
 
     def _constants_for(self, group: Sequence[Observation]) -> Array:
         rows, totals = [np.zeros(len(self.network.elements) + 2)], [0.0]
-        absolute = [seen for seen in group if np.isfinite(seen.energy_noise) and seen.reference is None]
-        rare = {tuple(np.unique(seen.structure.numbers)): seen for seen in absolute}
-        for seen in [*absolute[:: 1 + len(absolute) // _SAMPLE], *rare.values()]:
+        for seen in group:
             graph, _ = self._assembled([seen])
             features = Pass(self.network, graph).features.sum(axis=0)
             rows.append(self._counts(graph)[0])
             totals.append(seen.energy - features @ self._heads @ self._mixtures[self._sums[seen.terms]])
         return np.linalg.lstsq(rows, totals)[0].astype(float)
+
+
+def _samples(tasks: Sequence[Task]) -> dict[tuple[str, ...], list[Observation]]:
+    """For each sum of heads, some of its total energies, among them every mixture of elements and charge."""
+    samples: dict[tuple[str, ...], dict[Hashable, Observation]] = defaultdict(dict)
+    for task in tasks:
+        for index, seen in enumerate(task.observations):
+            sample = samples[seen.terms]
+            if np.isfinite(seen.energy_noise) and seen.reference is None:
+                sample[frozenset(seen.structure.numbers.tolist()), seen.structure.charge] = seen
+                sample[id(task), crc32(index.to_bytes(8)) % _SAMPLE] = seen
+    return {terms: list(sample.values()) for terms, sample in samples.items()}
 
 
 def _loss_slopes(misses: Array) -> Array:

@@ -33,7 +33,7 @@ def rotor_potentials(minimum: Structure, rotors: dict[Axis, int], calculator: Ca
     """For each axis with its periodicity: eV above the minimum, evenly spaced over one period."""
     if not rotors:
         return []
-    start = _settled(minimum, np.array([axis.slopes(minimum.positions) for axis in rotors]), calculator)
+    start = settled(minimum, np.array([axis.slopes(minimum.positions) for axis in rotors]), calculator)
     return [_scan(start, axis, periodicity, calculator) for axis, periodicity in rotors.items()]
 
 
@@ -48,7 +48,7 @@ def _scan(start: _Point, axis: Axis, periodicity: int, calculator: Calculator) -
         for index in range(1, each_way + 1):
             structure = structure.moved_to(axis.turned(structure.positions, direction * period / n_points))
             with suppress(CalculatorError):
-                point = _settled(structure, axis.slopes(structure.positions)[None], calculator)
+                point = settled(structure, axis.slopes(structure.positions)[None], calculator)
                 intact = bonded_to(point.structure) == bonded_to(start.structure)
                 if intact and point.energy - start.energy < _WALL:
                     structure, values[direction * index] = (
@@ -61,7 +61,7 @@ def _scan(start: _Point, axis: Axis, periodicity: int, calculator: Calculator) -
     return np.maximum(spline(np.linspace(0, period, _GRID, endpoint=False)), energies.min() - 0.02)
 
 
-def _settled(structure: Structure, held: Array, calculator: Calculator) -> _Point:
+def settled(structure: Structure, held: Array, calculator: Calculator) -> _Point:
     """Quasi-Newton steps that keep the coordinates whose gradients are `held`; the torque is on the first."""
     held, size = held.reshape(len(held), -1), structure.positions.size
     hessian = BFGS(init_scale=_symmetric(model_hessian(structure.numbers, structure.positions)))

@@ -21,10 +21,10 @@ _ENERGY_NOISE, _FORCE_NOISE = 1e-4, 5e-4  # eV and eV/Å, from the SCF's grid
 def cheap_twin(atoms: Atoms) -> DeltaCalculator | None:
     """The `xtb` tier with the settings of the atoms' calculator, if that runs an SCF and both cover them."""
     costly = atoms.calc
-    if not isinstance(costly, DeltaCalculator) or costly.potential.baseline == "xtb":
+    if not isinstance(costly, DeltaCalculator) or costly.potential.baseline in ("xtb", "none"):
         return None
     structure, target = costly.structure_of(atoms), costly.parameters["target"]
-    twin = DeltaCalculator("xtb", charge=structure.charge)
+    twin = DeltaCalculator("xtb", charge=structure.charge, multiplicity=structure.multiplicity)
     if target in twin.potential.targets:
         twin.set(target=target)
     try:

@@ -9,8 +9,10 @@ import numpy as np
 from pyscf import df, scf
 
 from asecalc.baselines.any_level import mean_field, molecule
+from asecalc.outputs.spelling import parse_level
 from asecalc.structure import Structure
 from asecalc.units import HARTREE
+from asecalc.workflows.level_calculator import level_of
 from asecalc.workflows.level_fit import by_element
 from asecalc.workflows.minima import best_conformer
 
@@ -25,10 +27,8 @@ _BASES = ("def2-svp", "6-31g(d)", "6-31g(d) 5d", "6-31g(d,p)", "6-311+g(d,p)", "
 
 def measured(structure: Structure, basis: str) -> dict[str, Any]:
     """In hartree above def2-universal-jkfit, to first order: exact J and K, and J fitted as ORCA does."""
-    mol = molecule(
-        structure.numbers, structure.positions, basis.split()[0], basis in ("6-31g(d)", "6-31g(d,p)")
-    )
-    field = mean_field(mol, "hf").run(conv_tol=1e-6)
+    level = level_of(parse_level(f"hf/{basis}"))
+    field = mean_field(mol := molecule(structure, level), level).run(conv_tol=1e-6)
     density = field.make_rdm1()
     (j, k), (exact_j, exact_k) = field.get_jk(dm=density), scf.hf.get_jk(mol, density)
     small_j = df.DF(mol, "def2-universal-jfit").get_jk(density, with_k=False)[0]

@@ -10,10 +10,11 @@ from ase.data import chemical_symbols
 
 from asecalc.baselines.any_level import molecule
 from asecalc.baselines.empirical import empirical_terms
-from asecalc.baselines.levels import G4_GEOMETRY_LEVEL, level_named
+from asecalc.baselines.levels import G4_GEOMETRY_LEVEL, Level, level_named
 from asecalc.errors import InputError
 from asecalc.models.calibrated_level import CalibratedLevel, Levels, Standards
 from asecalc.outputs.spelling import parse_level
+from asecalc.structure import Structure
 from asecalc.thermo.scope import checked_atoms, smiles_of
 from asecalc.units import KCALMOL
 from asecalc.workflows.level_fit import Sample, borrowed_level, fitted_atom_energies
@@ -135,7 +136,9 @@ def _functions(level: str, records: Sequence[Record]) -> dict[str, int]:
     )
 
     def size(number: int) -> int:
-        atom = molecule(np.array([number]), np.zeros((1, 3)), theory.basis, False, spin=number % 2)
+        atom = molecule(
+            Structure(np.array([number]), np.zeros((1, 3)), 0, 1 + number % 2), Level(None, theory.basis)
+        )
         # Gaussian's 6-31G bases have six d functions, but seven f.
         cartesian = sum(atom.bas_angular(shell) == 2 for shell in range(atom.nbas)) * theory.is_cartesian
         return int(atom.nao + cartesian)

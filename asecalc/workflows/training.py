@@ -1,0 +1,283 @@
+"""From a user's labelled frames to a potential, with its held-out errors."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from ase import Atoms
+from threadpoolctl import threadpool_limits
+
+from ..arrays import IntArray
+from ..baselines import BASELINES, create_baseline
+from ..errors import CalculatorError, InputError
+from ..learn.calibration import calibrate_variance
+from ..models.correction import Correction, FittedTerm
+from ..models.potential import Potential
+from ..models.storage import save_model
+from ..structure import Structure
+from .batch import Journal, run_all
+from .data_faults import require_one_level, require_sound
+from .fit import Fit
+from .frames import Columns, Frame, FrameStore, read_frames
+from .label_store import digest, key_of
+from .minima import Report
+from .own_model import (
+    HEAD,
+    Learner,
+    Observations,
+    constants_for,
+    observation_of,
+    potential_of,
+    starting_point,
+    taught,
+    terms_of,
+    with_means,
+)
+from .splitting import Split, split_frames
+from .training_report import report_paths, write_report
+
+TARGET = "own"
+_RATES = (4e-4, 1.2e-3, 3.5e-3)
+_TRIAL = 0.04  # of the steps, for each rate and each point of the learning curve
+_FAMILIAR, _FOR_POSTERIOR, _FOR_CALIBRATION = 500, 600, 60  # frames; atoms; frames
+_AT_ONCE = 512  # frames
+
+
+@dataclass(frozen=True)
+class Trained:
+    potential: Potential  # its `card` has the errors, the settings and the learning curve
+    model: Path
+    report: Path
+
+
+def train(
+    data: str | Path | Sequence[str | Path | Atoms],
+    output: str | Path,
+    baseline: str = "xtb",
+    columns: Columns | None = None,
+    *,
+    start: str = "shipped",
+    steps: int | None = None,
+    overwrite: bool = False,
+    jobs: int | None = None,
+    report: Report = lambda stage: None,
+) -> Trained:
+    """`data` are files, or `Atoms` with labels. `start` is `shipped`, `scratch` or a model file."""
+    output, columns = Path(output), columns or Columns()
+    _require_possible(output, baseline, steps, overwrite)
+    with (
+        closing(FrameStore()) as frames,
+        closing(FrameStore()) as given,
+        closing(FrameStore()) as differences,
+    ):
+        report("reading")
+        for _, frame, own in read_frames([data] if isinstance(data, str | Path) else data, columns):
+            frames.append(frame)
+            given.append(own or Frame(frame.structure, np.nan, None))
+        if not len(frames):
+            raise InputError(
+                "there are no labelled frames" + f" of the level {columns.level}" * bool(columns.level)
+            )
+        require_sound(frames, columns)
+        split, representatives = split_frames(frames), _representatives(frames)
+        learner = starting_point(start, baseline, {z for s in representatives for z in s.numbers.tolist()})
+        for frame in _differences(frames, given, baseline, output, jobs, report):
+            differences.append(frame)
+        require_one_level(differences, baseline != "none")
+        # The network's matrices are too small for BLAS to share out.
+        with threadpool_limits(1):
+            potential, errors = _trained(
+                differences, split, representatives, learner, baseline, steps, report
+            )
+        potential.card["start"] = start
+        save_model(potential, output)
+        return Trained(
+            potential, output, write_report(output, potential.card, [frames[i] for i in split.test], errors)
+        )
+
+
+def _require_possible(output: Path, baseline: str, steps: int | None, overwrite: bool) -> None:
+    if baseline not in (*BASELINES, "none"):
+        raise InputError(f"unknown baseline {baseline!r}; choose from {', '.join(BASELINES)} or none")
+    if steps is not None and steps < 1:
+        raise InputError(f"steps cannot be {steps}")
+    if output.suffix != ".npz" or not output.parent.is_dir():
+        raise InputError(f"the model's name must end in .npz, in a folder that exists, and is {output}")
+    if taken := [path for path in (output, *report_paths(output)) if path.exists() and not overwrite]:
+        raise InputError(
+            f"{taken[0]} exists; name another model, or allow it to be replaced with --overwrite"
+        )
+
+
+def _representatives(frames: FrameStore) -> list[Structure]:
+    """One for each element, charge and multiplicity."""
+    found: dict[Any, Structure] = {}
+    spins: dict[tuple[bytes, int], int] = {}
+    for structure in (frame.structure for frame in frames):
+        for kind in (
+            *structure.numbers.tolist(),
+            ("charge", structure.charge),
+            ("spin", structure.multiplicity),
+        ):
+            found.setdefault(kind, structure)
+        state = np.sort(structure.numbers).tobytes(), structure.charge
+        if spins.setdefault(state, structure.multiplicity) != structure.multiplicity:
+            raise InputError(f"{structure.to_atoms().symbols} has two multiplicities; train a model for each")
+    return list(found.values())
+
+
+def _differences(
+    frames: FrameStore, given: FrameStore, baseline: str, output: Path, jobs: int | None, report: Report
+) -> Iterator[Frame]:
+    """Label minus baseline. SCFs take hours, so a journal keeps them for another run."""
+    journal = Journal(output.with_name(f".{output.name}.journal")) if baseline in ("b3lyp", "hf") else None
+    for first in range(0, len(frames), _AT_ONCE):
+        some = [given[index] for index in range(first, min(first + _AT_ONCE, len(frames)))]
+        keys = [
+            digest(key_of(frame.structure), baseline) if journal else str(i) for i, frame in enumerate(some)
+        ]
+        known = journal.results if journal else {}
+        missing = [i for i, frame in enumerate(some) if frame.gradient is None and keys[i] not in known]
+        for place, found in run_all(partial(_baseline, baseline), [some[i].structure for i in missing], jobs):
+            if isinstance(found, str):
+                raise InputError(f"frame {first + missing[place] + 1}: {found}")
+            known[keys[missing[place]]] = found
+            if journal:
+                journal.add(keys[missing[place]], found)
+            report(f"{baseline} for frame {first + missing[place] + 1} of {len(frames)}")
+        for i, own in enumerate(some):
+            frame, (energy, gradient) = frames[first + i], known[keys[i]] if own.gradient is None else own[1:]
+            yield Frame(
+                frame.structure,
+                frame.energy - energy,
+                None if frame.gradient is None else frame.gradient - np.array(gradient),
+            )
+
+
+def _baseline(name: str, structure: Structure) -> tuple[float, list[list[float]]] | str:
+    try:
+        solution = create_baseline(name).solve(structure)
+    except CalculatorError as error:
+        return str(error)
+    return solution.energy, solution.gradient().tolist()
+
+
+def _trained(
+    frames: FrameStore,
+    split: Split,
+    representatives: list[Structure],
+    start: Learner,
+    baseline: str,
+    steps: int | None,
+    report: Report,
+) -> tuple[Potential, list[Frame]]:
+    """The validation frames choose the learning rate, and then train too; the test frames never do."""
+    training, size = np.random.default_rng(0).permutation(split.training), 0.5 if baseline == "none" else 0.05
+    steps = steps or int(np.clip(25 * len(training), 1500, 9000))
+
+    def model(
+        indices: IntArray, n_steps: int, rate: float, title: str, draws: bool = False
+    ) -> dict[str, FittedTerm]:
+        learner = taught(
+            start,
+            Observations(frames, indices),
+            size,
+            n_steps,
+            rate,
+            lambda n: report(f"{title}: step {n + 1} of {n_steps}"),
+        )
+        sample = [frames[index] for index in indices[: _FAMILIAR if draws else _FAMILIAR // 4]]
+        terms = terms_of(learner, [frame.structure for frame in sample] + representatives, baseline)
+        fit = Fit(terms, _for_posterior(sample, tuple(terms)) if draws else ())
+        means = {
+            "elements": constants_for(
+                terms, learner.head, sample + _with_labels(representatives, frames, indices)
+            ),
+            HEAD: learner.head,
+        }
+        return with_means(fit.solve({"elements": 10.0, HEAD: 0.1 * size}), means)
+
+    def trial(indices: IntArray, rate: float) -> dict[str, float]:
+        fitted = model(
+            indices, max(1, int(_TRIAL * steps)), rate, f"trial on {len(indices)} frames at rate {rate:g}"
+        )
+        return _scores(_errors(Correction(list(fitted.values())), [frames[i] for i in split.validation]))
+
+    trials = {rate: trial(training, rate) for rate in _RATES}
+    rate = min(
+        trials, key=lambda r: trials[r].get("force_mae_mev_per_angstrom") or trials[r]["energy_mae_mev"]
+    )
+    curve = [{"n": n} | trial(training[:n], rate) for n in (len(training) // 16, len(training) // 4) if n > 3]
+    final = np.random.default_rng(0).permutation(np.r_[training, split.validation])
+    # A long run does best at a lower rate than a short one.
+    fitted = model(final, steps, rate * 0.6, "training", draws=True)
+
+    potential = potential_of(fitted, representatives, baseline, TARGET)
+    errors = _errors(potential.correction(), [frames[index] for index in split.test])
+    card = {
+        "n_training": len(final),
+        "n_test": len(errors),
+        "split": split.rule,
+        "steps": steps,
+        "rate": rate * 0.6,
+    }
+    card |= {"test": _scores(errors), "curve": [*curve, {"n": len(training)} | trials[rate]]}
+    report("error bars")
+    return replace(_calibrated(potential, errors[:: 1 + len(errors) // _FOR_CALIBRATION]), card=card), errors
+
+
+def _with_labels(representatives: list[Structure], frames: FrameStore, indices: IntArray) -> list[Frame]:
+    """Frames with an energy for every element and charge, since a sample may lack a rare one."""
+    missing = {kind for s in representatives for kind in (*s.numbers.tolist(), ("charge", s.charge))}
+    found = []
+    for frame in (frames[index] for index in indices if missing):
+        if np.isfinite(frame.energy) and missing & (
+            own := {*frame.structure.numbers.tolist(), ("charge", frame.structure.charge)}
+        ):
+            found.append(frame)
+            missing -= own
+    return found
+
+
+def _for_posterior(sample: Sequence[Frame], terms: tuple[str, ...]) -> Iterator[Any]:
+    """Forces cost a pass for each coordinate here, so only the first frames give theirs."""
+    for frame, atoms in zip(sample, np.cumsum([len(frame.structure) for frame in sample]), strict=True):
+        yield observation_of(frame if atoms <= _FOR_POSTERIOR else frame._replace(gradient=None), terms)
+
+
+def _errors(correction: Correction, frames: Sequence[Frame]) -> list[Frame]:
+    found = ((frame, *correction.energy_and_gradient(frame.structure)) for frame in frames)
+    return [
+        Frame(f.structure, e - f.energy, None if f.gradient is None else g - f.gradient) for f, e, g in found
+    ]
+
+
+def _scores(errors: Sequence[Frame]) -> dict[str, float]:
+    energies = [error.energy for error in errors if np.isfinite(error.energy)]
+    forces = [x for error in errors if error.gradient is not None for x in error.gradient.ravel()]
+    both = {"energy_mae_mev": energies, "force_mae_mev_per_angstrom": forces}
+    return {
+        name: round(1000 * float(np.abs(np.array(values)).mean()), 3)
+        for name, values in both.items()
+        if values
+    }
+
+
+def _calibrated(potential: Potential, errors: Sequence[Frame]) -> Potential:
+    """What has no labels keeps the posterior's own error bars."""
+    correction = potential.correction()
+    if energies := [error for error in errors if np.isfinite(error.energy)]:
+        signs = np.array([correction.energy_signs(error.structure) for error in energies])
+        weights = calibrate_variance(signs, np.array([error.energy for error in energies]))
+        potential = replace(potential, energy_calibration={TARGET: weights})
+    if forces := [(error.structure, error.gradient) for error in errors if error.gradient is not None]:
+        signs = np.concatenate([correction.force_signs(structure) for structure, _ in forces])
+        weights = calibrate_variance(
+            signs.reshape(-1, signs.shape[-1]), np.vstack([g for _, g in forces]).ravel()
+        )
+        potential = replace(potential, force_calibration=weights)
+    return potential
