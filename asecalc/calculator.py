@@ -26,7 +26,20 @@ class _Step(NamedTuple):
     correction_gradient: Array
 
 
-class DeltaCalculator(Calculator):
+class MolecularCalculator(Calculator):
+    """Energies and forces that depend on the charge and the spin."""
+
+    implemented_properties: ClassVar[list[str]] = ["energy", "free_energy", "forces"]  # type: ignore[misc]
+
+    def check_state(self, atoms: Atoms, tol: float = 1e-15) -> list[str]:
+        """Any change counts, also of the charge or spin in `atoms.info`, which ASE's own check ignores."""
+        if self.atoms is None:
+            return list(all_changes)
+        before, now = _state(self.atoms), _state(atoms)
+        return [name for name in now if now[name] != before[name]]
+
+
+class DeltaCalculator(MolecularCalculator):
     """A cheap electronic-structure calculation plus a learned correction.
 
     Parameters
@@ -50,7 +63,6 @@ class DeltaCalculator(Calculator):
     (3, 3)
     """
 
-    implemented_properties: ClassVar[list[str]] = ["energy", "free_energy", "forces"]  # type: ignore[misc]
     discard_results_on_any_change = True
 
     def __init__(
@@ -95,13 +107,6 @@ class DeltaCalculator(Calculator):
         super().reset()
         self._step: _Step | None = None
 
-    def check_state(self, atoms: Atoms, tol: float = 1e-15) -> list[str]:
-        """Any change counts, also of the charge or spin in `atoms.info`, which ASE's own check ignores."""
-        if self.atoms is None:
-            return list(all_changes)
-        before, now = state_of(self.atoms), state_of(atoms)
-        return [name for name in now if now[name] != before[name]]
-
     def calculate(
         self,
         atoms: Atoms | None = None,
@@ -142,7 +147,7 @@ class DeltaCalculator(Calculator):
         return self._step
 
 
-def state_of(atoms: Atoms) -> dict[str, object]:
+def _state(atoms: Atoms) -> dict[str, object]:
     arrays = atoms.arrays | {"cell": atoms.cell.array, "pbc": atoms.pbc}
     state: dict[str, object] = {
         name: arrays[name].tobytes() if name in arrays else None for name in all_changes

@@ -35,7 +35,8 @@ def aspirin(root: Path, folder: Path, n: int, steps: int | None) -> None:
             inside.append(np.mean(forces < 1.96 * calculator.get_uncertainty(atoms).forces))
     force, energy = 1000 * np.mean(errors, axis=0)
     print(
-        f"{len(training[:n])} frames, {minutes:.1f} min: {force:.1f} meV/Å and {energy:.1f} meV (n = {len(test)}); ",
+        f"{len(training[:n])} frames, {minutes:.1f} min: {force:.1f} meV/Å and {energy:.1f} meV "
+        f"(n = {len(test)}); ",
         end="",
     )
     print(f"{np.mean(inside):.0%} of the forces inside the 95% interval", calculator.potential.card)
@@ -74,8 +75,8 @@ def on_the_fly(folder: Path, smiles: str, level: str, steps: int) -> None:
     )
     print(
         f"{smiles} at {level}: {learning.n_labelled} of {steps} steps labelled; force MAE "
-        f"{1000 * np.abs(ours - truths).mean():.1f} meV/Å, and {1000 * np.abs(bare - truths).mean():.0f} for bare xtb "
-        f"(n = {len(frames)})"
+        f"{1000 * np.abs(ours - truths).mean():.1f} meV/Å, "
+        f"and {1000 * np.abs(bare - truths).mean():.0f} for bare xtb (n = {len(frames)})"
     )
 
 

@@ -19,6 +19,15 @@ def test_a_saved_model_predicts_exactly_as_before(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["modèle.npz"]
 
 
+def test_a_file_of_the_first_format_opens_whole():
+    assert json.loads(str(np.load(SHIPPED / "hf.npz")["metadata"]))["format_version"] == 1
+    model, structure = load_model(SHIPPED / "hf.npz", Potential), structure_of("CCS")
+    assert model.at_minima.predict(structure).value == pytest.approx(
+        model.correction().energy(structure), abs=0.05
+    )
+    assert model.multiplicities == [1]
+
+
 def test_unusable_model_files_give_their_cause(tmp_path):
     (tmp_path / "cut.npz").write_bytes((SHIPPED / "xtb.npz").read_bytes()[:100_000])
     np.savez(tmp_path / "other.npz", x=np.ones(3))

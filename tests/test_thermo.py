@@ -4,9 +4,10 @@ from ase import Atoms
 from ase.build import molecule
 from molecules import embedded
 
-from asecalc import formation_enthalpy
+from asecalc import formation_enthalpy, g4mp2_energy
 from asecalc.errors import InputError
-from asecalc.units import BOHR
+from asecalc.units import BOHR, KCALMOL
+from training.datasets import Datasets
 
 
 def on_xtb(smiles_or_atoms):
@@ -121,3 +122,38 @@ def without_hydrogens(smiles):
 def test_what_is_out_of_scope_gets_a_reason_and_no_number(given, message):
     with pytest.raises(InputError, match=message):
         on_xtb(given)
+
+
+def test_the_graph_alone_knows_rings_and_double_bonds_and_admits_what_it_lacks():
+    g4 = {"CCO": -56.01, "c1ccccc1": 20.4, "C1CC1": 13.2}
+    assert {s: formation_enthalpy(s, "none").dhf298_kcalmol for s in g4} == pytest.approx(g4, abs=1.0)
+    cis, trans = (formation_enthalpy(smiles, "none").dhf298_kcalmol for smiles in ("C/C=C\\C", "C/C=C/C"))
+    assert cis - trans == pytest.approx(1.1, abs=0.7)
+    assert formation_enthalpy("C=[O+][O-]", "none").uncertainty_kcalmol > 10
+
+
+def test_the_step_to_experiment_is_the_same_for_every_baseline():
+    def step(baseline):
+        measured, g4 = (formation_enthalpy("CCCCO", baseline, target=t) for t in ("experiment", "g4"))
+        assert measured.uncertainty_kcalmol > g4.uncertainty_kcalmol
+        return measured.dhf298_kcalmol - g4.dhf298_kcalmol
+
+    assert step("xtb") == pytest.approx(step("none"), abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("smiles", "measured"),  # ozone, formaldehyde oxide, methyl isocyanide and o-benzyne
+    [("[O-][O+]=O", 33.9), ("C=[O+][O-]", 25.1), ("C[N+]#[C-]", 42.3), ("C1#CC=CC=C1", 110.0)],
+)
+def test_difficult_molecules_get_no_confident_wrong_number(smiles, measured):
+    result = on_xtb(smiles)
+    assert abs(result.dhf298_kcalmol - measured) < 2.5 * result.uncertainty_kcalmol
+
+
+def test_g4mp2_energies_of_held_out_molecules(data_folder):
+    for record in Datasets(data_folder).read_qm9(lambda index, header: index < 400 and "holdout=T" in header)[
+        -8:
+    ]:
+        for start, limit in ((record.energies["b3lyp_2df"], 0.3), (None, 1.0)):
+            found = g4mp2_energy(record.structure.to_atoms(), start)
+            assert found.value == pytest.approx(record.energies["g4mp2"], abs=limit * KCALMOL)

@@ -1,6 +1,7 @@
 """The `asecalc` command: parsing and printing only."""
 
 import argparse
+import io
 import json
 import sys
 from collections.abc import Sequence
@@ -20,6 +21,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         subparser = command.add_parser(commands)
         subparser.add_argument("--json", action="store_true", help="print a JSON list, one object a molecule")
         subparser.set_defaults(command=command)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # not every locale has a Δ
     arguments = parser.parse_args(argv)
 
     rows, status, message = [], 0, ""

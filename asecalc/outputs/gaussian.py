@@ -59,7 +59,7 @@ def read(job: Job) -> Run:
         n_basis=(n := job.word(r"\n +(\d+) basis functions, +\d+ primitive")) and int(n),
         solvent=_solvent(job, route),
         modified=f"its route has {modifier[0]}" if modifier else None,
-        optimised="Stationary point found" in job.text,
+        optimised="Stationary point found" in job.text and "ModRedundant input section" not in job.header,
         failure=job.failure(_FAILURES) or (NO_SCF if unconverged else None),
     )
 

@@ -40,7 +40,7 @@ def read(job: Job) -> Run:
         integrals=_integrals(job, keywords),
         solvent=_solvent(job, typed),
         modified=f"its input has {modifier[0]}" if modifier else None,
-        optimised="THE OPTIMIZATION HAS CONVERGED" in job.text,
+        optimised="THE OPTIMIZATION HAS CONVERGED" in job.text and "constraints" not in typed.lower(),
         failure=job.failure(_FAILURES),
     )
 

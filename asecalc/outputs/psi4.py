@@ -35,14 +35,16 @@ def read(job: Job) -> Run:
         n_basis=size and int(size),
         integrals="fitted" if scf.last(r"@DF-\w+ Final Energy") else "exact",
         solvent="PCM" if scf.last(r"PCM Polarization Energy|DD Solvation Energy") else None,
-        optimised=bool(job.last(r"Optimization is complete|Final optimized geometry")) and not _redone(job),
+        optimised=_ends_optimised(job),
         failure=job.failure(_FAILURES),
     )
 
 
-def _redone(job: Job) -> bool:
-    """Whether a single point, perhaps at another level, follows the optimisation."""
-    return job.latest(_METHODS)[1] == job.latest(_METHODS | _RESULTS)[1] != job.latest(_RESULTS)[1]
+def _ends_optimised(job: Job) -> bool:
+    """Frequencies may follow the optimisation, but not a single point, which may be at another level."""
+    marks = "Final optimized geometry", PSI4.frequencies, "Total Energy ="
+    converged, frequencies, energy = map(job.text.rfind, marks)
+    return converged >= 0 and max(converged, frequencies) > energy
 
 
 PSI4 = Program(

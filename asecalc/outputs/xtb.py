@@ -22,7 +22,7 @@ def read(job: Job) -> Run:
     atoms, solvent = _final_structure(job), job.word(r"--(?:gbsa|alpb|g)\s+(\w+)")
     charge = job.number(rf":: total charge +{NUMBER}") or int(job.word(r"\n +charge +: +(-?\d+)") or 0)
     electrons = 0 if atoms is None else atoms.numbers.sum() - round(charge)
-    unpaired = int(job.word(r"(?:--uhf|unpaired electrons)[ :]+(\d+)") or electrons % 2)
+    unpaired = int(job.word(r"(?:--uhf|unpaired electrons)[ :]+(\d+)") or 0) or int(electrons % 2)
     printout = job.word(r"projected vibrational frequencies.*\n((?:eigval :.*\n)+)") or ""
     frequencies = np.array(re.findall(NUMBER, printout), float)
     return Run(

@@ -96,15 +96,17 @@ def sound_structure(run: Run) -> Structure:
             f"this is a saddle point, with imaginary modes of {listed} cm⁻¹; "
             "for a minimum, displace the atoms along them and optimise again"
         )
-    info = {"charge": run.charge, "multiplicity": run.multiplicity}
+    instead = "use the run's uncorrected values, or a composite method"
+    if run.multiplicity != 1:
+        raise InputError(
+            f"this is a radical or another open shell, of multiplicity {run.multiplicity}; {instead}"
+        )
     try:
-        return checked_atoms(Atoms(run.numbers, run.positions, info=info))
+        return checked_atoms(Atoms(run.numbers, run.positions, info={"charge": run.charge}))
     except InputError as error:
         if "separate pieces" in str(error):
             raise InputError(f"the structure has fallen apart: {error}") from None
-        raise InputError(
-            f"{error}; for this species, use the run's uncorrected values or a composite method"
-        ) from None
+        raise InputError(f"{error}; {instead}") from None
 
 
 def known_levels(models: Sequence[str | Path] = ()) -> list[CalibratedLevel]:

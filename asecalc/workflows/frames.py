@@ -54,7 +54,9 @@ def read_frames(
     for name, atoms in _atoms_of(sources):
         values = _values(atoms)
         level = values.get("level")
-        if "error" in values or (columns.level and str(level).lower() != columns.level.lower()):
+        if values.keys() >= {"error", "structure_key"} or (
+            columns.level and str(level).lower() != columns.level.lower()
+        ):
             continue
         levels.add(level)
         if len(levels - {None}) > 1:

@@ -2,16 +2,16 @@
 
 import re
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from ase import Atoms
-from ase.calculators.calculator import Calculator, all_changes
+from ase.calculators.calculator import all_changes
 
 from ..baselines import Solution, create_baseline
 from ..baselines.empirical import dftd3_name, named_dispersion
 from ..baselines.levels import Level, level_named
-from ..calculator import state_of
+from ..calculator import MolecularCalculator
 from ..errors import InputError
 from ..outputs.spelling import Theory, parse_level
 from ..structure import Structure
@@ -45,7 +45,7 @@ def level_of(theory: Theory) -> Level:
     return replace(own, d3bj=d3bj, d3zero=d3zero)
 
 
-class LevelCalculator(Calculator):
+class LevelCalculator(MolecularCalculator):
     """`level` is `method/basis`, or `xtb`. Charge and multiplicity are those of the atoms.
 
     >>> from ase.build import molecule
@@ -53,17 +53,12 @@ class LevelCalculator(Calculator):
     -2024
     """
 
-    implemented_properties: ClassVar[list[str]] = ["energy", "free_energy", "forces"]  # type: ignore[misc]
-
     def __init__(self, level: str, gpu: bool = False) -> None:
         theory = parse_level(level)
         self._level = None if theory.method.lower() in ("xtb", "gfn2-xtb") else level_of(theory)
         self._xtb = None if self._level else create_baseline("xtb", gpu)
         super().__init__(level=str(theory) if self._level else "GFN2-xTB", gpu=gpu)
         self._solution: Solution | None = None
-
-    def check_state(self, atoms: Atoms, tol: float = 1e-15) -> list[str]:
-        return [] if self.atoms is not None and state_of(self.atoms) == state_of(atoms) else list(all_changes)
 
     def calculate(
         self,

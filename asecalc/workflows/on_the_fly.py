@@ -3,15 +3,14 @@
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import ClassVar
 
 import numpy as np
 from ase import Atoms
-from ase.calculators.calculator import BaseCalculator, Calculator, all_changes
+from ase.calculators.calculator import BaseCalculator, all_changes
 from threadpoolctl import threadpool_limits
 
 from ..baselines import create_baseline
-from ..calculator import state_of
+from ..calculator import MolecularCalculator
 from ..errors import CalculationFailed, InputError
 from ..models.potential import Potential
 from ..models.storage import save_model
@@ -29,14 +28,12 @@ _DRAWS = 6  # each costs a backward pass at every step
 _FIRST_LESSON, _STEPS, _RATE = 8, 400, 6e-4
 
 
-class LearningCalculator(Calculator):
+class LearningCalculator(MolecularCalculator):
     """The baseline plus a correction, which is refitted whenever the expensive level has been asked.
 
     `level` is as for `label`. It is asked when the force on some atom is uncertain by more than `threshold`
     (eV/Å). Every label goes into the `database` at once, and those that are there already are used.
     """
-
-    implemented_properties: ClassVar[list[str]] = ["energy", "free_energy", "forces"]  # type: ignore[misc]
 
     def __init__(
         self,
@@ -59,9 +56,6 @@ class LearningCalculator(Calculator):
         self._frames = [self._difference(*label) for label in self._store.labels()]
         if self._frames:
             self._rebuild()
-
-    def check_state(self, atoms: Atoms, tol: float = 1e-15) -> list[str]:
-        return [] if self.atoms is not None and state_of(self.atoms) == state_of(atoms) else list(all_changes)
 
     def calculate(
         self,

@@ -42,8 +42,9 @@ def from_own_energy(
     """The corrected enthalpy, and the uncorrected one in kcal/mol."""
     bare, level = bare_energy(run, structure), _level_for(run, structure, levels)
     bare -= over_atoms(level.integrals.get(run.integrals, {}), structure.numbers)
-    full = bare + empirical_terms(level_named(level.empirical), structure)[0]
     minimum, change = _way_to_minimum(run, structure, level.pulls)
+    # The level's slopes include those of these terms; a run's own minimum knows nothing of them.
+    full = bare + empirical_terms(level_named(level.empirical), minimum if run.optimised else structure)[0]
 
     ladder, cheap = shipped_model("ladder", Ladder), create_baseline("xtb").solve(minimum)
     ours = full + change.value + sum(part.correction.energy(minimum) for part in level.parts)

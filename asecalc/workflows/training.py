@@ -43,6 +43,7 @@ from .training_report import report_paths, write_report
 TARGET = "own"
 _RATES = (4e-4, 1.2e-3, 3.5e-3)
 _TRIAL = 0.04  # of the steps, for each rate and each point of the learning curve
+_SHORTEST_TRIAL = 150  # steps; a shorter one never warms up to its rate
 _FAMILIAR, _FOR_POSTERIOR, _FOR_CALIBRATION = 500, 600, 60  # frames; atoms; frames
 _AT_ONCE = 512  # frames
 
@@ -203,7 +204,10 @@ def _trained(
 
     def trial(indices: IntArray, rate: float) -> dict[str, float]:
         fitted = model(
-            indices, max(1, int(_TRIAL * steps)), rate, f"trial on {len(indices)} frames at rate {rate:g}"
+            indices,
+            max(1, int(_TRIAL * steps), min(steps // 5, _SHORTEST_TRIAL)),
+            rate,
+            f"trial on {len(indices)} frames at rate {rate:g}",
         )
         return _scores(_errors(Correction(list(fitted.values())), [frames[i] for i in split.validation]))
 

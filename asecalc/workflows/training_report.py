@@ -70,5 +70,6 @@ def _figure(card: dict[str, Any], score: str, truths: Sequence[Frame], errors: S
     )
     curve.loglog(card["n_training"], card["test"][score], "*", markersize=12, label="the model")
     curve.set(title=SCORES[score], xlabel="training frames")
+    curve.tick_params("x", which="minor", labelbottom=False)
     curve.legend()
     return figure
