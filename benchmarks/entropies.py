@@ -34,6 +34,8 @@ def measured(splits: tuple[str, ...]) -> Iterator[Measured]:
     capacities = CRC_standard_data["Cpg"].dropna().combine_first(Cp_data_Poling["Cpg"].dropna())
     for cas in entropies.index.intersection(capacities.index):
         try:
+            if search_chemical(cas).CASs != cas:
+                continue  # the search fell back on a synonym, and would pair ClO's values with a drug
             with rdBase.BlockLogs():
                 mol = Chem.MolFromInchi(f"InChI=1S/{search_chemical(cas).InChI}")
                 written = Chem.MolFromSmiles(search_chemical(cas).smiles)

@@ -86,7 +86,7 @@ def main() -> None:
     parser.add_argument("names", nargs="*", help="files of vib_meuwly, or SMILES")
     parser.add_argument("-n", type=int, default=1000, help="training frames")
     parser.add_argument("--steps", type=int)
-    parser.add_argument("--level", default="PBE0/def2-SVP")
+    parser.add_argument("--level", default="MP2/6-31G(d)")
     parser.add_argument("--data", type=Path, default=DEFAULT_DATA)
     arguments = parser.parse_args()
     for name in arguments.names or [""]:

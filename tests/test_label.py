@@ -74,6 +74,11 @@ def test_forces_are_the_gradient_of_the_energy(level, name):
     )
 
 
+def test_nothing_but_json_reaches_stdout(tmp_path):
+    command = [*COMMAND[:4], "O", "N", "--level", "MP2/6-31G*", "-o", tmp_path / "a.db", "-j", "2", "--json"]
+    assert len(json.loads(subprocess.check_output(command))) == 2
+
+
 def test_a_radical_s_energy_is_the_g2_table_s():
     # UMP2(full)/6-31G(d) is -55.69375 at this geometry; a frozen core loses about three millihartree.
     assert LevelCalculator("MP2/6-31G*").get_potential_energy(molecule("NH2")) / HARTREE == pytest.approx(

@@ -3,6 +3,7 @@ from functools import cache
 import ase.io
 import numpy as np
 import pytest
+from ase.build import molecule
 from ase.calculators.fd import calculate_numerical_forces
 from molecules import embedded
 from tblite.ase import TBLite
@@ -13,6 +14,8 @@ from asecalc import (
     DynamicsSettings,
     LearningCalculator,
     LevelCalculator,
+    Sampling,
+    label,
     run_dynamics,
     train,
 )
@@ -90,6 +93,28 @@ def test_other_ways_to_train_learn_too(tmp_path, baseline, columns, start, gain)
     assert force_error(DeltaCalculator(model=model), frames[:10]) < gain * before
 
 
+def test_from_label_s_database_on_an_scf_baseline_that_is_computed_once(tmp_path, scfs):
+    database = tmp_path / "labels.db"
+    for level in ("xtb", "MP2/def2-SVP"):
+        label("O", level, database, Sampling("modes", 22), jobs=1)
+    with pytest.raises(InputError, match="mixes the levels GFN2-xTB and MP2"):
+        train(database, tmp_path / "a.npz", "hf")
+    for _ in range(2):
+        done = train(
+            database,
+            tmp_path / "a.npz",
+            "hf",
+            Columns(level="mp2/def2-svp"),
+            steps=100,
+            overwrite=True,
+            jobs=1,
+        )
+    assert len(scfs) == 22
+    atoms = embedded("O", 0.02)
+    truth = LevelCalculator("MP2/def2-SVP").get_forces(atoms)
+    assert DeltaCalculator(model=done.model).get_forces(atoms) == pytest.approx(truth, abs=0.05)
+
+
 def change(frames, energy=lambda e: e, forces=lambda f: f):
     for atoms in frames:
         atoms.info["ref_energy"], atoms.arrays["ref_forces"] = (
@@ -123,6 +148,21 @@ def test_faults_in_the_data_are_named_and_nothing_is_written(tmp_path, spoil, me
     with pytest.raises(InputError, match=message):
         train(frames, tmp_path / "a.npz", columns=KEYS, steps=1)
     assert not list(tmp_path.iterdir())
+
+
+def test_sound_data_of_several_molecules_and_lone_atoms_is_not_taken_for_a_mixture(tmp_path):
+    frames = [
+        atoms for smiles in ("CO", "C=O", "C", "O", "CC", "COC", "CCO") for atoms in labelled(smiles, 8)
+    ]
+    lone = molecule("H")
+    lone.info["ref_energy"] = expensive().get_potential_energy(lone)
+    assert train([*frames, lone], tmp_path / "a.npz", columns=KEYS, steps=5).potential.multiplicities == [
+        1,
+        2,
+    ]
+    change(frames[:8], energy=lambda e: e - 3000)
+    with pytest.raises(InputError, match="other molecules"):
+        train(frames, tmp_path / "b.npz", columns=KEYS, steps=5)
 
 
 def split_of(frames):

@@ -1,10 +1,11 @@
 """Plain PySCF at any level: open shells, heavy elements, correlated methods, and perhaps on a GPU."""
 
+import io
 from functools import cache
 from typing import Any
 
 import numpy as np
-from pyscf import cc, dft, gto, mp, scf
+from pyscf import cc, dft, gto, lib, mp, scf
 
 from ..arrays import Array
 from ..errors import InputError, SCFError
@@ -31,7 +32,7 @@ def solve_at(structure: Structure, level: Level, gpu: bool = False) -> Solution:
     return Solution(
         float(energy) * HARTREE + extra_energy,
         float(orbitals[~filled].min(initial=np.inf) - orbitals[filled].max()) * HARTREE,
-        cache(lambda: _on_host(gradients.kernel()) * (HARTREE / BOHR) + extra_gradient),
+        cache(lambda: _quietly(gradients) * (HARTREE / BOHR) + extra_gradient),
     )
 
 
@@ -78,6 +79,12 @@ def _correlated(field: Any, method: str) -> tuple[float, Any]:
     if method == "ccsd(t)":
         return solver.e_tot + solver.ccsd_t(), (uccsd_t if field.mol.spin else ccsd_t).Gradients(solver)
     return solver.e_tot, solver.Gradients()
+
+
+def _quietly(gradients: Any) -> Array:
+    """PySCF's response solver warns of residuals of 10⁻⁸ whatever the verbosity, and on stdout too."""
+    with lib.temporary_env(lib.StreamObject, stdout=io.StringIO()):
+        return _on_host(gradients.kernel())
 
 
 def _on_gpu(field: Any, level: Level) -> Any:

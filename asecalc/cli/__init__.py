@@ -5,6 +5,7 @@ import io
 import json
 import sys
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from types import ModuleType
 
 from . import calibrate, correct, fragments, label, md, models, rank, reaction, relax, thermo, train
@@ -27,8 +28,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
     rows, status, message = [], 0, ""
     try:
-        for row in arguments.command.run(arguments):
-            rows.append(row)
+        with redirect_stdout(sys.stderr):  # whatever a library prints must not get into the JSON
+            for row in arguments.command.run(arguments):
+                rows.append(row)
     except KeyboardInterrupt:
         status, message = 130, "interrupted; only the molecules above were finished"
     except (UsageError, OSError) as error:

@@ -42,6 +42,7 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
     parser.add_argument("--forces-unit", default="eV/A", help="one of those with /A, or hartree/bohr")
     parser.add_argument("--gradients", action="store_true", help="the forces' key holds gradients")
     parser.add_argument("--level", help="which of a database's levels")
+    parser.add_argument("--trust", action="store_true", help="do not check signs, units and levels")
     parser.add_argument("--steps", type=int, help="default: 25 for each frame, from 1,500 to 9,000")
     add_jobs_option(parser)
     return parser
@@ -56,7 +57,9 @@ def run(arguments: argparse.Namespace) -> Iterator[Row]:
 
     def work(_: str, report: Report) -> Row:
         columns = Columns(**{field.name: getattr(arguments, field.name) for field in fields(Columns)})
-        options = {name: getattr(arguments, name) for name in ("start", "steps", "overwrite", "jobs")}
+        options = {
+            name: getattr(arguments, name) for name in ("start", "steps", "overwrite", "trust", "jobs")
+        }
         done = train(
             arguments.inputs, arguments.output, arguments.baseline, columns, report=report, **options
         )

@@ -4,19 +4,19 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
-from scipy.optimize import least_squares
 
 from ..arrays import Array
 from ..baselines import create_baseline
 from ..errors import CalculatorError, InputError
 from ..thermo.scope import require_angstrom
-from .frames import ENERGY_UNITS, FORCE_UNITS, Columns, Frame, FrameStore
+from .frames import ENERGY_UNITS, FORCE_UNITS, Columns, Frame, FrameStore, molecule_of
 
 _SAMPLE = 60
 _LARGEST = 300  # atoms; a larger frame is not worth its xTB calculation
 _RELATED = 0.6  # correlation; below it nothing can be said, as for forces at minima
 _SLOPES = (0.5, 1.8)  # that real levels have against xTB
-_JUMP, _SPREAD = 1.0, 0.3  # eV; eV for each atom
+_JUMP, _UNEXPLAINED = 1.0, 1.0  # eV; eV for each atom
+_FEWEST = 6  # energies that can show a pattern
 
 
 def require_sound(frames: FrameStore, columns: Columns) -> None:
@@ -48,38 +48,33 @@ def require_sound(frames: FrameStore, columns: Columns) -> None:
 
 
 def require_one_level(differences: FrameStore, has_baseline: bool) -> None:
-    """Two levels' total energies differ by far more than a baseline's errors vary."""
-    stride = 1 + len(differences) // 2000
-    sample = [
-        frame
-        for index in range(0, len(differences), stride)
-        if np.isfinite((frame := differences[index]).energy)
-    ]
-    if len(sample) < 6:
+    """Two levels' total energies differ by far more than one molecule's vary, or than bonding explains."""
+    rows: Array = np.fromiter(
+        ((molecule_of(f.structure), f.energy) for f in differences), np.dtype((float, 2))
+    )
+    known = np.flatnonzero(np.isfinite(rows[:, 1]))
+    order = known[np.lexsort(rows[known].T[::-1])]
+    groups = np.split(order, np.flatnonzero(np.diff(rows[order, 0])) + 1)
+    for group in (group for group in groups if len(group) >= _FEWEST):
+        cut = int((gaps := np.diff(rows[group, 1])).argmax()) + 1
+        few, many = sorted((group[:cut], group[cut:]), key=len)
+        if gaps.max() > max(_JUMP, 3 * np.ptp(rows[many, 1])):
+            raise InputError(
+                f"the energies seem to mix levels: {len(few)} frames, the first of them number "
+                f"{few.min() + 1}, lie {gaps.max():.1f} eV from the other {len(many)} of that molecule"
+            )
+    middles = [group[len(group) // 2] for group in groups[:: 1 + len(groups) // 2000] if len(group)]
+    if len(middles := [index for index in middles if len(differences[index].structure) > 1]) < _FEWEST:
         return
-    counts, energies = compositions(sample), np.array([frame.energy for frame in sample])
-    start = np.linalg.lstsq(counts, energies)[0]
-    shift = least_squares(
-        lambda c: counts @ (start + c) - energies, 0 * start, lambda c: counts, loss="soft_l1", f_scale=0.1
-    ).x
-
-    def left(frame: Frame) -> float:
-        return float(frame.energy - compositions([frame])[0] @ (start + shift))
-
-    found = np.fromiter((left(frame) / len(frame.structure) ** 0.5 for frame in differences), float)
-    order = np.argsort(found)[: np.isfinite(found).sum()]
-    ranked, size = found[order], float(np.median([len(frame.structure) for frame in sample])) ** 0.5
-    cut = int((gaps := np.diff(ranked)).argmax()) + 1
-    few, many = sorted((order[:cut], order[cut:]), key=len)
-    spread = float(np.subtract(*np.quantile(found[many], [0.99, 0.01])))
-    if gaps.max() * size > _JUMP and gaps.max() > 3 * spread:
+    frames = [differences[index] for index in middles]
+    counts, energies = compositions(frames), rows[middles, 1]
+    misses = np.abs(energies - counts @ np.linalg.lstsq(counts, energies)[0]) / [
+        len(f.structure) for f in frames
+    ]
+    if misses.max() > _UNEXPLAINED * (1 if has_baseline else 4):
         raise InputError(
-            f"the energies seem to mix levels: {len(few)} frames, the first of them number {few.min() + 1}, "
-            f"lie at least {gaps.max() * size:.1f} eV from the other {len(many)}"
-        )
-    if has_baseline and np.abs(ranked).mean() / size > _SPREAD:
-        raise InputError(
-            f"the energies seem to mix levels: they scatter by {np.abs(ranked).mean() * size:.0f} eV"
+            f"the energies seem to mix levels: frame {middles[misses.argmax()] + 1} is {misses.max():.1f} eV "
+            "an atom from what the other molecules imply"
         )
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
+from zlib import crc32
 
 import ase.db
 import ase.io
@@ -14,6 +15,7 @@ import numpy as np
 from ase import Atoms
 
 from ..arrays import Array
+from ..descriptors.atom_classes import atom_classes, bonded_to
 from ..errors import InputError
 from ..outputs.reading import OPENERS
 from ..structure import Structure
@@ -28,6 +30,16 @@ class Frame(NamedTuple):
     structure: Structure
     energy: float  # eV; NaN if it is not known
     gradient: Array | None  # eV/Å
+
+
+def molecule_of(structure: Structure) -> int:
+    """A hash of the connectivity."""
+    return crc32(repr(sorted(atom_classes(structure.numbers.tolist(), bonded_to(structure), 4))).encode())
+
+
+def kinds_of(structure: Structure) -> set[object]:
+    """What a model must have seen to be asked about it: the elements, the charge and the spin."""
+    return {*structure.numbers.tolist(), ("charge", structure.charge), ("spin", structure.multiplicity)}
 
 
 @dataclass(frozen=True)

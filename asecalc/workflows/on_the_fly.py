@@ -12,6 +12,9 @@ from threadpoolctl import threadpool_limits
 from ..baselines import create_baseline
 from ..calculator import MolecularCalculator
 from ..errors import CalculationFailed, InputError
+from ..models.correction import Term
+from ..models.count_term import CountTerm
+from ..models.network_term import NetworkTerm
 from ..models.potential import Potential
 from ..models.storage import save_model
 from ..structure import Structure
@@ -20,9 +23,8 @@ from .frames import Frame
 from .label_store import LabelStore
 from .labelling import Oracle, name_of, outcome_of
 from .level_calculator import LevelCalculator
-from .own_model import HEAD, constants_for, observation_of, potential_of, starting_point, taught, terms_of
+from .own_model import HEAD, constants_for, observation_of, potential_of, starting_point, taught
 
-TARGET = "own"
 _PRIOR = 0.01  # eV, for each of the network's features
 _DRAWS = 6  # each costs a backward pass at every step
 _FIRST_LESSON, _STEPS, _RATE = 8, 400, 6e-4
@@ -39,7 +41,7 @@ class LearningCalculator(MolecularCalculator):
         self,
         level: Oracle,
         database: str | Path = "labels.db",
-        threshold: float = 0.04,
+        threshold: float = 0.03,
         baseline: str = "xtb",
         start: str = "shipped",
     ) -> None:
@@ -119,8 +121,16 @@ class LearningCalculator(MolecularCalculator):
             with threadpool_limits(1):
                 size = 0.5 if baseline == "none" else 0.05
                 learner = taught(learner, list(map(observation_of, self._frames)), size, _STEPS, _RATE)
-        # So few structures cannot say what is familiar, and the posterior is what calls for a label.
-        terms = terms_of(learner, structures * 2, "none")
+        # So few structures cannot say what is familiar, so nothing fades; the posterior calls for the labels.
+        network, n_elements = learner.network, len(learner.network.elements)
+        plain = (
+            np.zeros((n_elements, network.n_features)),
+            np.zeros((n_elements, network.width, network.width)),
+        )
+        terms: dict[str, Term] = {
+            "elements": CountTerm.covering("composition", structures),
+            HEAD: NetworkTerm(network, *plain),
+        }
         means = {"elements": constants_for(terms, learner.head, self._frames), HEAD: learner.head}
         self._fit = Fit(terms, [observation_of(frame, tuple(terms)) for frame in self._frames], means)
         self._n_at_rebuild = len(self._frames)
@@ -130,7 +140,7 @@ class LearningCalculator(MolecularCalculator):
         prior = _PRIOR * (10 if self.parameters["baseline"] == "none" else 1)
         fitted = self._fit.solve({"elements": 10.0, HEAD: prior})
         self.potential = potential_of(
-            fitted, [frame.structure for frame in self._frames], self.parameters["baseline"], TARGET
+            fitted, [frame.structure for frame in self._frames], self.parameters["baseline"]
         )
 
     def _difference(self, structure: Structure, energy: float, forces: np.ndarray) -> Frame:

@@ -20,7 +20,7 @@ from .fit import Observation
 from .frames import Frame, FrameStore
 from .network_fit import NetworkFit, Task
 
-HEAD = "network"
+HEAD, TARGET = "network", "own"
 _ENERGY_NOISE, _FORCE_NOISE = 0.003, 0.015  # eV for 15 atoms, eV/Å; they act as weights
 _ATOMS_IN_A_STEP = 110
 _NOBLE_GASES = np.array([2, 10, 18, 36, 54, 86, 118])
@@ -140,18 +140,16 @@ def with_means(fitted: dict[str, FittedTerm], means: dict[str, Array]) -> dict[s
     }
 
 
-def potential_of(
-    fitted: dict[str, FittedTerm], familiar: Sequence[Structure], baseline: str, target: str
-) -> Potential:
+def potential_of(fitted: dict[str, FittedTerm], familiar: Sequence[Structure], baseline: str) -> Potential:
     """For the elements, charges and spins of these structures, with the posterior's own error bars."""
     return Potential(
         baseline,
         sorted({number for structure in familiar for number in structure.numbers.tolist()}),
         sorted({structure.charge for structure in familiar}),
         fitted,
-        {target: list(fitted)},
+        {TARGET: list(fitted)},
         1e-9,  # the labels, not the baseline's gap, say where this model holds
-        {target: np.array([1.0, 0.0, 0.0])},
+        {TARGET: np.array([1.0, 0.0, 0.0])},
         np.array([1.0, 0.0, 0.0, 0.0]),
         multiplicities=sorted({structure.multiplicity for structure in familiar}),
     )

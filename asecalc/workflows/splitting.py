@@ -2,16 +2,13 @@
 
 from collections import defaultdict
 from typing import NamedTuple
-from zlib import crc32
 
 import numpy as np
 from scipy.spatial.distance import pdist
 
 from ..arrays import Array, IntArray
-from ..descriptors.atom_classes import atom_classes, bonded_to
 from ..errors import InputError
-from ..structure import Structure
-from .frames import FrameStore
+from .frames import FrameStore, kinds_of, molecule_of
 
 _SHARE, _FEWEST, _MOST = 0.05, 4, 300  # frames in each part that is held out
 _MANY_MOLECULES = 10
@@ -28,7 +25,7 @@ class Split(NamedTuple):
 
 def split_frames(frames: FrameStore) -> Split:
     """By molecule if there are many. Otherwise the end of each one's frames, which may be a trajectory's."""
-    molecules = np.fromiter((_molecule(frame.structure) for frame in frames), np.int64)
+    molecules = np.fromiter((molecule_of(frame.structure) for frame in frames), np.int64)
     kinds, sizes = np.unique(molecules, return_counts=True)
     wanted, parts = int(np.clip(_SHARE * len(frames), _FEWEST, _MOST)), np.zeros(len(frames), np.int8)
     # A few frames with a stretched bond do not make a trajectory a set of many molecules.
@@ -55,21 +52,11 @@ def split_frames(frames: FrameStore) -> Split:
     )
 
 
-def _molecule(structure: Structure) -> int:
-    return crc32(repr(sorted(atom_classes(structure.numbers.tolist(), bonded_to(structure), 4))).encode())
-
-
 def _keep_rare_kinds_in_training(frames: FrameStore, parts: np.ndarray) -> None:
-    """A model cannot be asked about an element, a charge or a spin that it has never seen."""
-
-    def kinds(index: np.integer) -> set[object]:
-        structure = frames[index].structure
-        return {*structure.numbers.tolist(), ("charge", structure.charge), ("spin", structure.multiplicity)}
-
     seen: set[object] = set()
     for index in np.flatnonzero(parts == 0):
-        seen |= kinds(index)
-    parts[[index for index in np.flatnonzero(parts > 0) if not kinds(index) <= seen]] = 0
+        seen |= kinds_of(frames[index].structure)
+    parts[[index for index in np.flatnonzero(parts > 0) if not kinds_of(frames[index].structure) <= seen]] = 0
 
 
 def _drop_near_copies(frames: FrameStore, parts: np.ndarray) -> None:

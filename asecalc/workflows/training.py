@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,18 +11,17 @@ from ase import Atoms
 from threadpoolctl import threadpool_limits
 
 from ..arrays import IntArray
-from ..baselines import BASELINES, create_baseline
-from ..errors import CalculatorError, InputError
-from ..learn.calibration import calibrate_variance
+from ..baselines import BASELINES
+from ..errors import InputError
 from ..models.correction import Correction, FittedTerm
 from ..models.potential import Potential
 from ..models.storage import save_model
 from ..structure import Structure
-from .batch import Journal, run_all
 from .data_faults import require_one_level, require_sound
-from .fit import Fit
-from .frames import Columns, Frame, FrameStore, read_frames
-from .label_store import digest, key_of
+from .differences import baseline_differences
+from .fit import Fit, Observation
+from .frames import Columns, Frame, FrameStore, kinds_of, read_frames
+from .held_out import calibrated, errors_of, scores_of
 from .minima import Report
 from .own_model import (
     HEAD,
@@ -40,12 +38,10 @@ from .own_model import (
 from .splitting import Split, split_frames
 from .training_report import report_paths, write_report
 
-TARGET = "own"
 _RATES = (4e-4, 1.2e-3, 3.5e-3)
 _TRIAL = 0.04  # of the steps, for each rate and each point of the learning curve
 _SHORTEST_TRIAL = 150  # steps; a shorter one never warms up to its rate
 _FAMILIAR, _FOR_POSTERIOR, _FOR_CALIBRATION = 500, 600, 60  # frames; atoms; frames
-_AT_ONCE = 512  # frames
 
 
 @dataclass(frozen=True)
@@ -64,10 +60,14 @@ def train(
     start: str = "shipped",
     steps: int | None = None,
     overwrite: bool = False,
+    trust: bool = False,
     jobs: int | None = None,
     report: Report = lambda stage: None,
 ) -> Trained:
-    """`data` are files, or `Atoms` with labels. `start` is `shipped`, `scratch` or a model file."""
+    """`data` are files, or `Atoms` with labels. `start` is `shipped`, `scratch` or a model file.
+
+    `trust` leaves out the checks of signs, units and mixed levels, which go by statistics.
+    """
     output, columns = Path(output), columns or Columns()
     _require_possible(output, baseline, steps, overwrite)
     with (
@@ -83,12 +83,14 @@ def train(
             raise InputError(
                 "there are no labelled frames" + f" of the level {columns.level}" * bool(columns.level)
             )
-        require_sound(frames, columns)
+        if not trust:
+            require_sound(frames, columns)
         split, representatives = split_frames(frames), _representatives(frames)
         learner = starting_point(start, baseline, {z for s in representatives for z in s.numbers.tolist()})
-        for frame in _differences(frames, given, baseline, output, jobs, report):
+        for frame in baseline_differences(frames, given, baseline, output, jobs, report):
             differences.append(frame)
-        require_one_level(differences, baseline != "none")
+        if not trust:
+            require_one_level(differences, baseline != "none")
         # The network's matrices are too small for BLAS to share out.
         with threadpool_limits(1):
             potential, errors = _trained(
@@ -119,52 +121,12 @@ def _representatives(frames: FrameStore) -> list[Structure]:
     found: dict[Any, Structure] = {}
     spins: dict[tuple[bytes, int], int] = {}
     for structure in (frame.structure for frame in frames):
-        for kind in (
-            *structure.numbers.tolist(),
-            ("charge", structure.charge),
-            ("spin", structure.multiplicity),
-        ):
+        for kind in kinds_of(structure):
             found.setdefault(kind, structure)
         state = np.sort(structure.numbers).tobytes(), structure.charge
         if spins.setdefault(state, structure.multiplicity) != structure.multiplicity:
             raise InputError(f"{structure.to_atoms().symbols} has two multiplicities; train a model for each")
     return list(found.values())
-
-
-def _differences(
-    frames: FrameStore, given: FrameStore, baseline: str, output: Path, jobs: int | None, report: Report
-) -> Iterator[Frame]:
-    """Label minus baseline. SCFs take hours, so a journal keeps them for another run."""
-    journal = Journal(output.with_name(f".{output.name}.journal")) if baseline in ("b3lyp", "hf") else None
-    for first in range(0, len(frames), _AT_ONCE):
-        some = [given[index] for index in range(first, min(first + _AT_ONCE, len(frames)))]
-        keys = [
-            digest(key_of(frame.structure), baseline) if journal else str(i) for i, frame in enumerate(some)
-        ]
-        known = journal.results if journal else {}
-        missing = [i for i, frame in enumerate(some) if frame.gradient is None and keys[i] not in known]
-        for place, found in run_all(partial(_baseline, baseline), [some[i].structure for i in missing], jobs):
-            if isinstance(found, str):
-                raise InputError(f"frame {first + missing[place] + 1}: {found}")
-            known[keys[missing[place]]] = found
-            if journal:
-                journal.add(keys[missing[place]], found)
-            report(f"{baseline} for frame {first + missing[place] + 1} of {len(frames)}")
-        for i, own in enumerate(some):
-            frame, (energy, gradient) = frames[first + i], known[keys[i]] if own.gradient is None else own[1:]
-            yield Frame(
-                frame.structure,
-                frame.energy - energy,
-                None if frame.gradient is None else frame.gradient - np.array(gradient),
-            )
-
-
-def _baseline(name: str, structure: Structure) -> tuple[float, list[list[float]]] | str:
-    try:
-        solution = create_baseline(name).solve(structure)
-    except CalculatorError as error:
-        return str(error)
-    return solution.energy, solution.gradient().tolist()
 
 
 def _trained(
@@ -209,7 +171,7 @@ def _trained(
             rate,
             f"trial on {len(indices)} frames at rate {rate:g}",
         )
-        return _scores(_errors(Correction(list(fitted.values())), [frames[i] for i in split.validation]))
+        return scores_of(errors_of(Correction(list(fitted.values())), [frames[i] for i in split.validation]))
 
     trials = {rate: trial(training, rate) for rate in _RATES}
     rate = min(
@@ -220,8 +182,8 @@ def _trained(
     # A long run does best at a lower rate than a short one.
     fitted = model(final, steps, rate * 0.6, "training", draws=True)
 
-    potential = potential_of(fitted, representatives, baseline, TARGET)
-    errors = _errors(potential.correction(), [frames[index] for index in split.test])
+    potential = potential_of(fitted, representatives, baseline)
+    errors = errors_of(potential.correction(), [frames[index] for index in split.test])
     card = {
         "n_training": len(final),
         "n_test": len(errors),
@@ -229,59 +191,22 @@ def _trained(
         "steps": steps,
         "rate": rate * 0.6,
     }
-    card |= {"test": _scores(errors), "curve": [*curve, {"n": len(training)} | trials[rate]]}
+    card |= {"test": scores_of(errors), "curve": [*curve, {"n": len(training)} | trials[rate]]}
     report("error bars")
-    return replace(_calibrated(potential, errors[:: 1 + len(errors) // _FOR_CALIBRATION]), card=card), errors
+    return replace(calibrated(potential, errors[:: 1 + len(errors) // _FOR_CALIBRATION]), card=card), errors
 
 
 def _with_labels(representatives: list[Structure], frames: FrameStore, indices: IntArray) -> list[Frame]:
     """Frames with an energy for every element and charge, since a sample may lack a rare one."""
-    missing = {kind for s in representatives for kind in (*s.numbers.tolist(), ("charge", s.charge))}
-    found = []
+    missing, found = set().union(*map(kinds_of, representatives)), []
     for frame in (frames[index] for index in indices if missing):
-        if np.isfinite(frame.energy) and missing & (
-            own := {*frame.structure.numbers.tolist(), ("charge", frame.structure.charge)}
-        ):
+        if np.isfinite(frame.energy) and missing & kinds_of(frame.structure):
             found.append(frame)
-            missing -= own
+            missing -= kinds_of(frame.structure)
     return found
 
 
-def _for_posterior(sample: Sequence[Frame], terms: tuple[str, ...]) -> Iterator[Any]:
+def _for_posterior(sample: Sequence[Frame], terms: tuple[str, ...]) -> Iterator[Observation]:
     """Forces cost a pass for each coordinate here, so only the first frames give theirs."""
     for frame, atoms in zip(sample, np.cumsum([len(frame.structure) for frame in sample]), strict=True):
         yield observation_of(frame if atoms <= _FOR_POSTERIOR else frame._replace(gradient=None), terms)
-
-
-def _errors(correction: Correction, frames: Sequence[Frame]) -> list[Frame]:
-    found = ((frame, *correction.energy_and_gradient(frame.structure)) for frame in frames)
-    return [
-        Frame(f.structure, e - f.energy, None if f.gradient is None else g - f.gradient) for f, e, g in found
-    ]
-
-
-def _scores(errors: Sequence[Frame]) -> dict[str, float]:
-    energies = [error.energy for error in errors if np.isfinite(error.energy)]
-    forces = [x for error in errors if error.gradient is not None for x in error.gradient.ravel()]
-    both = {"energy_mae_mev": energies, "force_mae_mev_per_angstrom": forces}
-    return {
-        name: round(1000 * float(np.abs(np.array(values)).mean()), 3)
-        for name, values in both.items()
-        if values
-    }
-
-
-def _calibrated(potential: Potential, errors: Sequence[Frame]) -> Potential:
-    """What has no labels keeps the posterior's own error bars."""
-    correction = potential.correction()
-    if energies := [error for error in errors if np.isfinite(error.energy)]:
-        signs = np.array([correction.energy_signs(error.structure) for error in energies])
-        weights = calibrate_variance(signs, np.array([error.energy for error in energies]))
-        potential = replace(potential, energy_calibration={TARGET: weights})
-    if forces := [(error.structure, error.gradient) for error in errors if error.gradient is not None]:
-        signs = np.concatenate([correction.force_signs(structure) for structure, _ in forces])
-        weights = calibrate_variance(
-            signs.reshape(-1, signs.shape[-1]), np.vstack([g for _, g in forces]).ravel()
-        )
-        potential = replace(potential, force_calibration=weights)
-    return potential
