@@ -151,9 +151,13 @@ def test_difficult_molecules_get_no_confident_wrong_number(smiles, measured):
 
 
 def test_g4mp2_energies_of_held_out_molecules(data_folder):
-    for record in Datasets(data_folder).read_qm9(lambda index, header: index < 400 and "holdout=T" in header)[
-        -8:
-    ]:
-        for start, limit in ((record.energies["b3lyp_2df"], 0.3), (None, 1.0)):
-            found = g4mp2_energy(record.structure.to_atoms(), start)
-            assert found.value == pytest.approx(record.energies["g4mp2"], abs=limit * KCALMOL)
+    records = Datasets(data_folder).read_qm9(lambda index, header: index % 200 == 0 and "holdout=T" in header)
+
+    def mae(start):
+        misses = [
+            g4mp2_energy(r.structure.to_atoms(), r.energies.get(start)).value - r.energies["g4mp2"]
+            for r in records
+        ]
+        return np.abs(misses).mean() / KCALMOL
+
+    assert mae("b3lyp_2df") < 0.07 < mae(None) < 0.2
