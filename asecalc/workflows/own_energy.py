@@ -19,7 +19,7 @@ from ..units import HARTREE, KCALMOL
 from .formation import Formation, formation_at
 from .strain import pulled, soft_strain, strain_of
 
-# For each atom. Hartree–Fock's own minima are 0.1 to 0.2 above G4's, and a force field's about 0.05.
+# For each atom. Hartree–Fock's own minima are about 0.1 above G4's, and a force field's about 0.05.
 _FAR, _FAR_IF_OPTIMISED = 0.09 * KCALMOL, 0.4 * KCALMOL
 _TWISTED = 0.02 * KCALMOL
 _STRAIN_ERROR = 0.3  # relative
