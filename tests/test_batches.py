@@ -103,6 +103,13 @@ def test_other_files_are_never_replaced(table, tmp_path, capsys):
     assert (other.read_text(), table.read_text(encoding="utf-8")) == ("mine", TABLE)
 
 
+def test_a_rerun_replaces_only_the_exports_that_it_wrote(tmp_path):
+    command = ["thermo", "O", "--baseline", "xtb", "-o", str(tmp_path / "out.csv"), "--cantera"]
+    assert [main([*command, str(tmp_path / "ours.yaml")]) for _ in range(2)] == [0, 0]
+    (other := tmp_path / "mechanism.yaml").write_text("mine")
+    assert (main([*command, str(other)]), other.read_text()) == (2, "mine")
+
+
 def test_workers_give_the_same_rows_in_the_same_order(run, table, tmp_path):
     command = ("thermo", table, "--baseline", "xtb")
     _, alone = run(*command, "-j", 1)

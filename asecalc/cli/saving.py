@@ -55,12 +55,26 @@ def saved_rows(entries: Sequence[Any], work: Work, arguments: argparse.Namespace
 
 def require_free(path: Path, arguments: argparse.Namespace) -> None:
     """Only what an earlier run of the same batch wrote may be replaced."""
+    from ..workflows.batch import Journal
+
     if not path.parent.is_dir():
         raise UsageError(f"there is no folder {path.parent} for {path.name}")
     resuming = arguments.output and _journal_of(arguments.output).exists()
+    ours = resuming and (
+        path == arguments.output or str(path.resolve()) in Journal(_journal_of(arguments.output)).results
+    )
     is_input = path.resolve() in (Path(name).resolve() for name in arguments.inputs if len(name) < 255)
-    if path.exists() and (is_input or not resuming):
+    if path.exists() and (is_input or not ours):
         raise UsageError(f"{path} exists; name another file, or delete it")
+
+
+def write_beside(path: Path, text: str, arguments: argparse.Namespace) -> None:
+    """Another file of a batch. The journal notes it, so that a rerun may replace it."""
+    from ..workflows.batch import Journal
+
+    if arguments.output:
+        Journal(_journal_of(arguments.output)).add(str(path.resolve()), "written")
+    write(path, text)
 
 
 def write(path: Path, text: str) -> None:

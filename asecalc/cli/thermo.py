@@ -10,7 +10,7 @@ from typing import Any
 
 from .jobs import INPUT, Report, entries_of
 from .output import Column, Row, UsageError, number, table
-from .saving import add_batch_options, require_free, saved_rows, write
+from .saving import add_batch_options, require_free, saved_rows, write, write_beside
 from .thermo_options import (
     FORMATION_COLUMNS,
     UNSEEN,
@@ -97,7 +97,7 @@ def run(arguments: argparse.Namespace) -> Iterator[Row]:
             named.append((name or row["smiles"], Nasa7(row["smiles"], **row["nasa7"])))
         yield row
     for path, text_of in exports if named else ():
-        write(path, text_of(named))
+        write_beside(path, text_of(named), arguments)
 
 
 def details(row: Row) -> str:
